@@ -1,0 +1,1 @@
+"""Cases: reports being handled."""

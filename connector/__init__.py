@@ -1,0 +1,1 @@
+"""NGSI-LD in and out: listen, subscribe, decide, write back."""

@@ -1,0 +1,1 @@
+"""The decision engine: profiles, facts, models, the log and the outbox."""

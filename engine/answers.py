@@ -1,0 +1,50 @@
+"""A model's answers, derived from its probabilities in one place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """The reply to one question. `p` is the probability of `value`."""
+
+    type: Literal["noul", "choice", "score"]
+    value: bool | str | int
+    p: float
+    yes: float | None = None
+    score: float | None = None
+    probabilities: Mapping[str, float] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+def noul_answer(yes: float) -> Answer:
+    value = yes >= 0.5
+    return Answer(type="noul", value=value, p=yes if value else _tidy(1 - yes), yes=yes)
+
+
+def choice_answer(probabilities: Mapping[str, float]) -> Answer:
+    """`probabilities` is in the profile's order: the first maximum wins a tie."""
+    value = max(probabilities, key=probabilities.__getitem__)
+    return Answer(
+        type="choice", value=value, p=probabilities[value], probabilities=dict(probabilities)
+    )
+
+
+def score_answer(probabilities: Sequence[float]) -> Answer:
+    """`probabilities` starts at level 0."""
+    value = probabilities.index(max(probabilities))
+    return Answer(
+        type="score",
+        value=value,
+        p=probabilities[value],
+        score=_tidy(sum(level * p for level, p in enumerate(probabilities))),
+        probabilities={str(level): p for level, p in enumerate(probabilities)},
+    )
+
+
+def _tidy(number: float) -> float:
+    # 1 - 0.07 is 0.9299999999999999, which would fail the rule `p >= 0.93`.
+    return round(number, 12)

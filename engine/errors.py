@@ -1,0 +1,52 @@
+"""Errors whose message is written for the person who has to act on it.
+
+MichibanError
+├── InputError       what a user gave cannot be used (exit code 2)
+│   └── FileError    the same, with a file and line for each problem
+├── ModelError       no model gave answers that fit the profile
+└── StoreError       the database cannot be read or written
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """One thing wrong in a user's file."""
+
+    file: str
+    line: int | None = None
+    message: str
+    fix: str | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        warning = "warning: " if self.severity == "warning" else ""
+        return f"{place}: {warning}{self.message}" + (f" ({self.fix})" if self.fix else "")
+
+
+class MichibanError(Exception):
+    """The root: shown as its message alone, without a traceback."""
+
+
+class InputError(MichibanError):
+    """A file, setting or request cannot be used."""
+
+
+class FileError(InputError):
+    """A file has one or more problems."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class ModelError(MichibanError):
+    """A model failed, or its reply does not fit the questions."""
+
+
+class StoreError(MichibanError):
+    """The database cannot be read or written."""

@@ -1,0 +1,118 @@
+"""The fact protocol: what a fact module declares, is asked, and answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+type Kind = Literal["boolean", "number", "string"]
+
+
+class Reason(StrEnum):
+    """Why a fact is missing. Rules can read it."""
+
+    NO_LOCATION = "no_location"
+    UNAVAILABLE = "unavailable"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    NO_VALUE = "no_value"
+    WRONG_KIND = "wrong_kind"
+    NO_LOG = "no_log"
+
+
+@dataclass(frozen=True)
+class Known:
+    """A fact that was found. `source` gives the attribution and the data's date."""
+
+    values: Mapping[str, Any]
+    source: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"missing": False, "values": dict(self.values), "source": self.source}
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A fact that was not found. `detail` is a short code for people: `outside_coverage`."""
+
+    reason: Reason
+    detail: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"missing": True, "reason": self.reason.value, "detail": self.detail}
+
+
+type Fact = Known | Missing
+
+
+def fact_from_json(data: Mapping[str, Any]) -> Fact:
+    if data["missing"]:
+        return Missing(Reason(data["reason"]), data["detail"])
+    return Known(data["values"], data["source"])
+
+
+class MissingFactError(Exception):
+    """Raised anywhere inside a look-up to end it with a missing fact."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(f"{reason}: {detail}")
+        self.missing = Missing(reason, detail)
+
+
+class FactSettings(BaseModel):
+    """The keys that a profile may give a fact beside `name`, `type` and `at`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactType:
+    """A kind of fact that profiles can ask for."""
+
+    name: str
+    # The values that rules can read, and those among them that may be null.
+    fields: Mapping[str, Kind]
+    nullable: frozenset[str] = frozenset()
+    # Values for maps and pages, which rules cannot read.
+    display_only: frozenset[str] = frozenset()
+    # The negative result, keyed by the flag whose `false` implies it.
+    negative: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    settings: type[FactSettings] = FactSettings
+    timeout_s: float = 3.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactQuery:
+    """One look-up."""
+
+    type: str
+    settings: FactSettings
+    # What the state holds at the fact's `at`; None when it holds nothing there.
+    value: Any
+    # The whole unmapped state, for settings that are paths themselves.
+    state: Any = None
+    # What the caller, not the request, knows: the other closures in force, for one.
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+
+class FactProvider(Protocol):
+    """Looks facts up. It must not block the event loop, and is cancelled at the deadline."""
+
+    async def look_up(self, query: FactQuery) -> Fact: ...
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactModule:
+    """What an entry point in the group `michiban.facts` names.
+
+    Importing it should be cheap, since checking a profile needs only `types`.
+    `open` takes the module's section of the settings.
+    """
+
+    version: str
+    types: Sequence[FactType]
+    open: Callable[[Mapping[str, Any]], FactProvider]

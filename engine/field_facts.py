@@ -1,0 +1,44 @@
+"""The `field_*` facts, which read a value from the request itself."""
+
+import math
+from typing import Any
+
+from engine.facts import Fact, FactModule, FactQuery, FactType, Kind, Known, Missing, Reason
+
+MAX_TEXT_CHARACTERS = 64
+_KINDS: dict[str, Kind] = {
+    "field_number": "number",
+    "field_text": "string",
+    "field_flag": "boolean",
+}
+
+
+def kind_of(value: Any) -> Kind | None:
+    """The kind that rules see in `value`, or None when they cannot read it."""
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return "number"
+    return "string" if isinstance(value, str) else None
+
+
+class FieldFacts:
+    async def look_up(self, query: FactQuery) -> Fact:
+        value, kind = query.value, _KINDS[query.type]
+        if value is None:
+            return Missing(Reason.NO_VALUE, "not_in_request")
+        if kind_of(value) != kind:
+            return Missing(Reason.WRONG_KIND, f"not_a_{kind}")
+        if kind == "string" and len(value) > MAX_TEXT_CHARACTERS:
+            return Missing(Reason.WRONG_KIND, "text_too_long")
+        return Known({"value": value}, "request")
+
+    async def aclose(self) -> None:
+        """Nothing is held open."""
+
+
+MODULE = FactModule(
+    version="1",
+    types=[FactType(name=name, fields={"value": k}, timeout_s=1.0) for name, k in _KINDS.items()],
+    open=lambda settings: FieldFacts(),
+)

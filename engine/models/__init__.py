@@ -1,0 +1,28 @@
+"""The model protocol.
+
+An entry point in the group `michiban.models` names a function that takes the model's section
+of the settings and returns a `Model`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from engine.answers import Answer
+from engine.questions import Question
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An answer to every question, and the name under which the model is logged."""
+
+    model: str
+    answers: Mapping[str, Answer]
+
+
+class Model(Protocol):
+    """Answers questions about a state, without blocking the event loop. It never sees facts."""
+
+    async def answer(self, state: Any, questions: Sequence[Question]) -> Reply: ...
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,49 @@
+"""Finding the fact modules and model adapters that are installed."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from engine.errors import InputError
+from engine.facts import FactModule, FactType
+from engine.models import Model
+
+type ModelOpener = Callable[[Mapping[str, Any]], Model]
+
+
+@cache
+def fact_modules() -> Mapping[str, FactModule]:
+    return {entry.name: _load(entry) for entry in entry_points(group="michiban.facts")}
+
+
+def fact_types(modules: Mapping[str, FactModule] | None = None) -> dict[str, FactType]:
+    """Every fact type by name, of the installed modules unless others are given."""
+    types: dict[str, FactType] = {}
+    for name, module in (fact_modules() if modules is None else modules).items():
+        for fact_type in module.types:
+            if types.setdefault(fact_type.name, fact_type) is not fact_type:
+                raise InputError(
+                    f"the fact module '{name}' offers the type '{fact_type.name}', "
+                    "which another installed module offers too"
+                )
+    return types
+
+
+def model_adapters() -> frozenset[str]:
+    return frozenset(entry_points(group="michiban.models").names)
+
+
+def model_opener(adapter: str) -> ModelOpener:
+    """Import one adapter; the others may be heavy."""
+    opener: ModelOpener = _load(entry_points(group="michiban.models")[adapter])
+    return opener
+
+
+def _load(entry: EntryPoint) -> Any:
+    try:
+        return entry.load()
+    except Exception as error:
+        raise InputError(
+            f"the installed plugin '{entry.name}' ({entry.value}) cannot be loaded: {error}"
+        ) from error

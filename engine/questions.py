@@ -1,0 +1,44 @@
+"""The three types of question that a profile can put to a model."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+
+
+class Strict(BaseModel):
+    """A part of a user's file: an unknown key or a value of another kind is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Option(Strict):
+    value: Name
+    description: str | None = None
+
+
+class _Question(Strict):
+    name: Name
+    instructions: Text
+    keywords: Any = None
+    examples: Any = None
+
+
+class NoulQuestion(_Question):
+    type: Literal["noul"]
+    criteria: dict[Literal["true", "false"], str] | None = None
+
+
+class ChoiceQuestion(_Question):
+    type: Literal["choice"]
+    criteria: Annotated[list[Option], Field(min_length=2, max_length=255)]
+
+
+class ScoreQuestion(_Question):
+    type: Literal["score"]
+    criteria: Annotated[list[Text], Field(min_length=2, max_length=10)]
+
+
+Question = Annotated[NoulQuestion | ChoiceQuestion | ScoreQuestion, Field(discriminator="type")]

@@ -1,0 +1,1 @@
+"""Geospatial facts: areas, hazard layers, shelters and detours."""

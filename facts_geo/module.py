@@ -1,0 +1,77 @@
+"""The geospatial fact types, declared without importing the geometry libraries."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from engine.facts import FactModule, FactProvider, FactSettings, FactType
+from engine.paths import StatePath
+
+FLOOD_LAYER = "gsi-flood-max"
+SHELTER_LAYER = "gsi-shelters-flood"
+
+LayerId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,62}$")]
+type Mode = Literal["drive", "walk"]
+
+
+class InsideSettings(FactSettings):
+    layer: LayerId
+    within_m: Annotated[float, Field(ge=0, le=5000)] = 0
+
+
+class NearestSettings(FactSettings):
+    layer: LayerId
+
+
+class DetourSettings(FactSettings):
+    mode: Mode = "drive"
+    route: bool = False
+    snap_points: bool = False
+    # Where the state holds the road's name, which helps to pick the right road.
+    name_at: StatePath | None = None
+
+
+INSIDE = FactType(
+    name="inside",
+    settings=InsideSettings,
+    fields={
+        "inside": "boolean",
+        "rank": "number",
+        "class": "string",
+        "depth_min_m": "number",
+        "depth_max_m": "number",
+    },
+    nullable=frozenset({"depth_min_m", "depth_max_m"}),
+    negative={"inside": {"rank": 0, "class": "", "depth_min_m": None, "depth_max_m": None}},
+)
+NEAREST = FactType(
+    name="nearest",
+    settings=NearestSettings,
+    fields={"found": "boolean", "distance_m": "number", "name": "string"},
+    nullable=frozenset({"distance_m", "name"}),
+    negative={"found": {"distance_m": None, "name": None}},
+)
+DETOUR = FactType(
+    name="detour",
+    settings=DetourSettings,
+    fields={
+        "possible": "boolean",
+        "extra_m": "number",
+        "closed_m": "number",
+        "detour_m": "number",
+    },
+    nullable=frozenset({"extra_m", "detour_m"}),
+    display_only=frozenset({"route", "section"}),
+    negative={"possible": {"extra_m": None, "detour_m": None}},
+    timeout_s=8.0,
+)
+
+
+def _open(settings: Mapping[str, Any]) -> FactProvider:
+    from facts_geo.provider import open_provider
+
+    return open_provider(settings)
+
+
+MODULE = FactModule(version="1", types=[INSIDE, NEAREST, DETOUR], open=_open)

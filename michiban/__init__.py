@@ -1,0 +1,1 @@
+"""The application, which wires the other packages together."""

@@ -1,0 +1,3 @@
+from michiban.cli import main
+
+main()
