@@ -1,0 +1,99 @@
+"""What a profile tells the embedded models about a question: `keywords` and `examples`.
+
+Both are keyed by answer: `true` for a noul, an option's value for a choice, a level for a score.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+if TYPE_CHECKING:
+    from engine.questions import Question
+
+type Alternatives = tuple[str, ...]
+type Chain = tuple[Alternatives, ...]
+type KeywordProblem = tuple[tuple[str | int, ...], str, str | None]
+
+
+def parse_term(term: str) -> tuple[Chain, ...]:
+    """Split at `+` (both, anywhere), then at `...` (soon followed by), then at `|` (either)."""
+    return tuple(
+        tuple(
+            tuple(word.strip() for word in re.split(r"[|｜]", step))
+            for step in re.split(r"\.{3,}|…+", chain)
+        )
+        for chain in re.split(r"[+＋]", term)
+    )
+
+
+def _complete(term: str) -> str:
+    words = (word for chain in parse_term(term) for step in chain for word in step)
+    if not all(re.search(r"\w", word) for word in words):
+        raise ValueError("a term needs a word on each side of every |, + and ...")
+    return term
+
+
+def _plain(term: str) -> str:
+    if [len(chain) for chain in parse_term(term)] != [1]:
+        raise ValueError("ignore takes words separated by |, without + or ...")
+    return term
+
+
+Term = Annotated[str, AfterValidator(_complete)]
+
+
+class Terms(BaseModel):
+    """The terms that speak for one answer. A word inside an `ignore` word is not a match."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    strong: list[Term] = []
+    weak: list[Term] = []
+    ignore: list[Annotated[Term, AfterValidator(_plain)]] = []
+
+
+def _list_is_strong(value: Any) -> Any:
+    return {"strong": value} if isinstance(value, list) else value
+
+
+def _keys_as_text(value: Any) -> Any:
+    """YAML reads the keys `true` and `2` as a boolean and a number."""
+    if not isinstance(value, Mapping):
+        return value
+    return {str(key).lower() if isinstance(key, int) else key: item for key, item in value.items()}
+
+
+_ListOrTerms = BeforeValidator(_list_is_strong, json_schema_input_type=Terms | list[str])
+_Example = Annotated[str, StringConstraints(pattern=r"\S")]
+
+Keywords = Annotated[dict[str, Annotated[Terms, _ListOrTerms]], BeforeValidator(_keys_as_text)]
+Examples = Annotated[dict[str, list[_Example]], BeforeValidator(_keys_as_text)]
+
+
+def answer_keys(question: "Question") -> list[str]:
+    """The question's possible answers, as `keywords` and `examples` spell them."""
+    if question.type == "choice":
+        return [option.value for option in question.criteria]
+    if question.type == "score":
+        return [str(level) for level in range(len(question.criteria))]
+    return ["true", "false"]
+
+
+def keyword_problems(question: "Question") -> Iterator[KeywordProblem]:
+    """What the types cannot see: (location inside the question, message, likely fix)."""
+    answers = answer_keys(question)
+    for field, given in (("keywords", question.keywords), ("examples", question.examples)):
+        for key in given or ():
+            if key not in answers:
+                close = get_close_matches(key, answers, n=1)
+                fix = f"did you mean {close[0]}?" if close else f"use {', '.join(answers)}"
+                yield (field, key), f"{key!r} is not an answer to {question.name}", fix
+    for key, terms in (question.keywords or {}).items():
+        if question.type == "noul" and key == "false":
+            fix = "list harmless words under true: ignore:"
+            yield ("keywords", key), "terms cannot argue for false", fix
+        elif not terms.strong and not terms.weak:
+            yield ("keywords", key), f"{key!r} has no terms", "add a term, or remove the key"
