@@ -1,0 +1,75 @@
+"""Reports kept in a GeoJSON file, and the entities that they would be in a broker."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from facts_geo.geojson import crs_name, read_collection, refusal
+
+_ATTRIBUTES = (
+    "description",
+    "roadName",
+    "restrictionStatus",
+    "statusLabel",
+    "regulationCategory",
+    "validFrom",
+    "validTo",
+    "address",
+)
+_URN = re.compile(r"urn:[A-Za-z0-9-]+:[A-Za-z0-9._~:@!$&*+,=/%-]+", re.IGNORECASE)
+# WGS 84, JGD2011 and JGD2000 in degrees, which are the same for a report's purposes.
+_DEGREES = re.compile(r".*\b(CRS84|4326|4979|6668|4612)")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One report. `geometry` is as the file has it, so it may be None or unusable."""
+
+    id: str | int
+    geometry: Any
+    properties: Mapping[str, Any]
+
+
+def read_features(path: Path) -> list[Feature]:
+    """Read a FeatureCollection, a single Feature or a bare geometry.
+
+    A feature that is broken is kept, without a geometry: a report is never dropped.
+    """
+    collection = read_collection(path)
+    crs = crs_name(collection)
+    if crs is not None and not _DEGREES.fullmatch(crs):
+        raise refusal(path, f"has its positions in {crs}", "save it in WGS 84, EPSG:4326")
+    return [_feature(item, number) for number, item in enumerate(collection["features"], start=1)]
+
+
+def entity_of(feature: Feature) -> dict[str, Any]:
+    """The feature as a normalized NGSI-LD RoadRestriction."""
+    entity: dict[str, Any] = {"id": _entity_id(str(feature.id)), "type": "RoadRestriction"}
+    if feature.geometry is not None:
+        entity["location"] = {"type": "GeoProperty", "value": feature.geometry}
+    for name in _ATTRIBUTES:
+        if (value := feature.properties.get(name)) is not None:
+            entity[name] = {"type": "Property", "value": value}
+    return entity
+
+
+def _feature(item: Any, number: int) -> Feature:
+    if not isinstance(item, dict):
+        return Feature(number, None, {})
+    properties = item.get("properties")
+    if not isinstance(properties, dict):
+        properties = {}
+    geometry = item if "coordinates" in item else item.get("geometry")
+    for given in (item.get("id"), properties.get("id")):
+        if type(given) in (str, int, float) and str(given).strip():
+            return Feature(given if isinstance(given, int) else str(given), geometry, properties)
+    return Feature(number, geometry, properties)
+
+
+def _entity_id(name: str) -> str:
+    if _URN.fullmatch(name):
+        return name
+    return "urn:ngsi-ld:RoadRestriction:" + quote(name, safe="", errors="backslashreplace")
