@@ -1,0 +1,106 @@
+"""Running fact look-ups: the one place where a failure becomes a missing fact."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, Self
+
+from engine import plugins
+from engine.facts import (
+    Fact,
+    FactModule,
+    FactQuery,
+    FactSettings,
+    FactType,
+    Known,
+    Missing,
+    MissingFactError,
+    Reason,
+)
+from engine.field_facts import kind_of
+from engine.paths import resolve
+
+logger = logging.getLogger(__name__)
+
+MAX_SOURCE_CHARACTERS = 200
+
+
+class WantedFact(Protocol):
+    """One entry of a profile's `facts`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def at(self) -> str: ...
+    @property
+    def settings(self) -> FactSettings: ...
+
+
+class FactSources:
+    """The fact modules, each opened with its section of `settings`."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Mapping[str, Any]] | None = None,
+        modules: Mapping[str, FactModule] | None = None,
+    ) -> None:
+        modules = plugins.fact_modules() if modules is None else modules
+        self.types = plugins.fact_types(modules)
+        self.versions = {name: module.version for name, module in modules.items()}
+        self._module_of = {t.name: name for name, module in modules.items() for t in module.types}
+        self._providers = {
+            name: module.open((settings or {}).get(name, {})) for name, module in modules.items()
+        }
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for provider in self._providers.values():
+            await provider.aclose()
+
+    async def look_up(
+        self, wanted: Iterable[WantedFact], state: Any, context: Mapping[str, Any] | None = None
+    ) -> dict[str, Fact]:
+        """Look up all the facts at once, each under its own deadline. Never fails."""
+        queries = {
+            fact.name: FactQuery(
+                type=fact.type,
+                settings=fact.settings,
+                value=resolve(state, fact.at),
+                state=state,
+                context=context or {},
+            )
+            for fact in wanted
+        }
+        facts = await asyncio.gather(*map(self._one, queries.values()))
+        return dict(zip(queries, facts, strict=True))
+
+    async def _one(self, query: FactQuery) -> Fact:
+        fact_type = self.types.get(query.type)
+        if fact_type is None:
+            return Missing(Reason.UNAVAILABLE, "module_not_installed")
+        try:
+            async with asyncio.timeout(fact_type.timeout_s):
+                fact = await self._providers[self._module_of[query.type]].look_up(query)
+            return _as_declared(fact, fact_type)
+        except MissingFactError as error:
+            return error.missing
+        except TimeoutError:
+            return Missing(Reason.TIMEOUT, "deadline_passed")
+        except Exception:
+            logger.exception("a look-up of a fact of type %s failed", query.type)
+            return Missing(Reason.ERROR, "source_failed")
+
+
+def _as_declared(fact: Fact, fact_type: FactType) -> Fact:
+    """Rules were checked against the declared fields, so nothing else may reach them."""
+    if isinstance(fact, Missing):
+        return fact
+    for name, kind in fact_type.fields.items():
+        value = fact.values.get(name)
+        if kind_of(value) != kind and not (value is None and name in fact_type.nullable):
+            raise TypeError(f"the module's value for '{name}' is not a {kind}")
+    return Known(fact.values, fact.source[:MAX_SOURCE_CHARACTERS])
