@@ -1,0 +1,123 @@
+"""An attribute on its way in: checked and normalized, then cut down to what is stored."""
+
+import re
+from typing import Any
+
+from michiban.standin.contexts import Context
+from michiban.standin.geometry import check_geometry, is_geometry
+from michiban.standin.records import Json, Mode
+from michiban.standin.refusals import Refusal, expect, expect_time, expect_uri, not_implemented
+
+VALUE_KEYS = {
+    "Property": "value",
+    "GeoProperty": "value",
+    "Relationship": "object",
+    "JsonProperty": "json",
+    "LanguageProperty": "languageMap",
+    "VocabularyProperty": "vocab",
+}
+SYSTEM_TIMES = ("createdAt", "modifiedAt")
+_IN_BOTH_MODES = ("Property", "GeoProperty", "Relationship")
+
+
+def is_sub_attribute(key: str) -> bool:
+    """Expanded names are IRIs; `type`, `value`, `observedAt` and their like are not."""
+    return ":" in key
+
+
+def parse_name(name: str, context: Context) -> str:
+    if not name or re.search(r"[\s=]", name):
+        raise Refusal(400, "Invalid attribute name", name)
+    return context.expand(name)
+
+
+def parse_attribute(given: Any, context: Context, mode: Mode) -> Json:
+    """The normalized form of a normalized or concise attribute, with expanded names."""
+    fields = _normalized(given)
+    kind = fields.pop("type")
+    if kind == "LanguageProperty" and mode == "default":
+        raise Refusal(501, "Only new mode has this attribute type", kind, kind="BadRequestData")
+    if kind not in (tuple(VALUE_KEYS) if mode == "new" else _IN_BOTH_MODES):
+        raise Refusal(400, "Invalid attribute type", kind)
+    attribute = {
+        "type": kind,
+        VALUE_KEYS[kind]: _value(fields.pop(VALUE_KEYS[kind], None), kind, mode),
+    }
+    for key, value in fields.items():
+        if key == "datasetId":
+            raise not_implemented("attributes with a datasetId")
+        if key in VALUE_KEYS.values():
+            raise Refusal(400, f"Not a field of a {kind}", key)
+        if key == "observedAt":
+            expect_time(value, key)
+        if key in ("observedAt", "unitCode"):
+            attribute[key] = expect(value, str, key)
+        elif key not in SYSTEM_TIMES:
+            attribute[parse_name(key, context)] = parse_attribute(value, context, mode)
+    return attribute
+
+
+def _normalized(given: Any) -> Json:
+    if isinstance(given, list) and any(isinstance(item, dict) for item in given):
+        raise not_implemented("attributes with several instances")
+    if is_geometry(given):
+        return {"type": "GeoProperty", "value": given}
+    if isinstance(given, dict):
+        if "type" in given:
+            return dict(given)
+        for kind, key in VALUE_KEYS.items():
+            if key in given:
+                return {"type": "GeoProperty" if is_geometry(given[key]) else kind, **given}
+    return {"type": "Property", "value": given}
+
+
+def _value(value: Any, kind: str, mode: Mode) -> Any:
+    if value is None or value == "urn:ngsi-ld:null":
+        raise Refusal(400, "A null or missing value", kind)
+    if kind == "GeoProperty":
+        check_geometry(value, mode)
+    elif kind == "Relationship":
+        for target in value if isinstance(value, list) else [value]:
+            expect_uri(target, "object")
+    elif kind == "LanguageProperty":
+        expect(value, dict, "languageMap")
+    elif kind == "Property" and isinstance(value, list) and len(value) == 1:
+        return value[0]
+    return value
+
+
+def stored(attribute: Json, previous: Json, now: str, mode: Mode, *, nested: bool = False) -> Json:
+    """What the database keeps: one level of sub-attributes, and times in UTC."""
+    kept: Json = {"createdAt": previous.get("createdAt", now), "modifiedAt": now}
+    for key, value in attribute.items():
+        if key == "observedAt":
+            kept[key] = expect_time(value, key)
+        elif key == "value" and mode == "default":
+            kept[key] = _without_dots(value)
+        elif not is_sub_attribute(key):
+            kept[key] = value
+        elif not nested:
+            kept[key] = stored(value, previous.get(key, {}), now, mode, nested=True)
+    return kept
+
+
+def _without_dots(value: Any) -> Any:
+    """Default mode escapes the dots of keys for MongoDB and never restores them."""
+    if isinstance(value, dict):
+        return {key.replace(".", "="): _without_dots(item) for key, item in value.items()}
+    return [_without_dots(item) for item in value] if isinstance(value, list) else value
+
+
+def with_escaped_names(attribute: Json) -> Json:
+    """Sub-attribute names as MongoDB holds them, which some notifications leak."""
+    return {key.replace(".", "="): value for key, value in attribute.items()}
+
+
+def echoed(sent: Json, kept: Json, mode: Mode) -> Json:
+    """An attribute in a notification that Orion-LD builds from the request, not the database."""
+    if mode == "new":
+        return sent | {key: kept[key] for key in SYSTEM_TIMES}
+    seen = kept | {key: sent[key] for key in ("value",) if key in sent}
+    if "observedAt" in seen:
+        seen["observedAt"] = seen["observedAt"][:-4] + "000Z"
+    return seen

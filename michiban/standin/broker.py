@@ -1,0 +1,146 @@
+"""The server: its routes, and its life from start to stop and back."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from random import Random
+from typing import Any, Self, get_args
+
+from aiohttp import web
+
+from engine.errors import InputError
+from michiban.standin import reading, subscribing, writing
+from michiban.standin.calls import MAX_BODY_BYTES, Call, json_response
+from michiban.standin.contexts import CORE_URL, Contexts
+from michiban.standin.notifier import Notifier
+from michiban.standin.records import Mode
+from michiban.standin.refusals import Refusal, check_names, not_implemented
+from michiban.standin.state import State
+
+type _Handler = Callable[[Call], Awaitable[web.Response]]
+
+
+async def _version(call: Call) -> web.Response:
+    cached = sum(len(tenant.subscriptions) for tenant in call.state.tenants.values())
+    return json_response(
+        {"Orion-LD version": "1.7.0", "cached subscriptions": cached, "Core Context": CORE_URL}
+    )
+
+
+async def _unknown(call: Call) -> web.Response:
+    raise not_implemented(f"{call.request.method} {call.request.path}")
+
+
+_API = "/ngsi-ld/v1"
+_ENTITY, _SUBSCRIPTION = _API + "/entities/{id}", _API + "/subscriptions/{id}"
+_PAGING, _VIEW = ("limit", "offset", "count"), ("attrs", "options")
+# Method, path, handler and the query parameters that it honours.
+_ROUTES: list[tuple[str, str, _Handler, tuple[str, ...]]] = [
+    ("GET", "/ngsi-ld/ex/v1/version", _version, ()),
+    ("GET", _API + "/entities", reading.query_entities, ("type", "id", "q", *_VIEW, *_PAGING)),
+    ("POST", _API + "/entities", writing.create_entity, ()),
+    ("GET", _ENTITY, reading.get_entity, _VIEW),
+    ("DELETE", _ENTITY, writing.delete_entity, ()),
+    ("POST", _ENTITY + "/attrs", writing.append_attributes, ()),
+    ("PATCH", _ENTITY + "/attrs", writing.update_attributes, ()),
+    ("PATCH", _ENTITY + "/attrs/{name}", writing.patch_attribute, ()),
+    ("DELETE", _ENTITY + "/attrs/{name}", writing.delete_attribute, ()),
+    ("POST", _API + "/entityOperations/upsert", writing.upsert_batch, ("options",)),
+    ("POST", _API + "/entityOperations/delete", writing.delete_batch, ()),
+    ("GET", _API + "/subscriptions", subscribing.list_subscriptions, _PAGING),
+    ("POST", _API + "/subscriptions", subscribing.create_subscription, ()),
+    ("GET", _SUBSCRIPTION, subscribing.get_subscription, ()),
+    ("PATCH", _SUBSCRIPTION, subscribing.patch_subscription, ()),
+    ("DELETE", _SUBSCRIPTION, subscribing.delete_subscription, ()),
+    ("*", "/{other:.*}", _unknown, ()),
+]
+_NGSI_LD_PARAMETERS = {
+    *(name for *_, names in _ROUTES for name in names),
+    *("georel", "geometry", "coordinates", "geoproperty", "geometryProperty", "idPattern"),
+    *("orderBy", "local", "lang", "format", "pick", "omit", "scopeQ", "csf"),
+    *("datasetId", "deleteAll"),
+}
+
+
+class StandInBroker:
+    """Orion-LD in `default` mode or `new` mode (its `-experimental` flag), on 127.0.0.1.
+
+    `contexts` maps a context's URL to its terms. With `batch_loss_seed`, default mode loses
+    some notifications of a batch, as the real one does. `requests` counts requests by method
+    and route, such as `("POST", "/ngsi-ld/v1/entities/{id}/attrs")`.
+    """
+
+    def __init__(
+        self,
+        mode: Mode = "default",
+        port: int = 0,
+        *,
+        contexts: Mapping[str, Any] | None = None,
+        batch_loss_seed: int | None = None,
+        notification_timeout_s: float = 5.0,
+    ) -> None:
+        if mode not in get_args(Mode):
+            raise InputError(f"the stand-in broker's mode is default or new, not {mode!r}")
+        self.requests: Counter[tuple[str, str]] = Counter()
+        self._port = port
+        self._runner: web.AppRunner | None = None
+        self._state = State(
+            mode=mode,
+            contexts=Contexts(contexts or {}),
+            notifier=Notifier(notification_timeout_s),
+            batch_loss=None if batch_loss_seed is None else Random(batch_loss_seed),
+        )
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._port}"
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def start(self) -> None:
+        """Listen; after `stop`, on the same port and with the same data."""
+        if self._runner:
+            return
+        app = web.Application(client_max_size=MAX_BODY_BYTES)
+        for method, path, handler, parameters in _ROUTES:
+            app.router.add_route(method, path, partial(self._handle, path, handler, parameters))
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, "127.0.0.1", self._port).start()
+        except (OSError, OverflowError) as error:
+            await runner.cleanup()
+            raise InputError(
+                f"the stand-in broker cannot use port {self._port}: {error}"
+            ) from error
+        self._runner, self._port = runner, runner.addresses[0][1]
+
+    async def stop(self) -> None:
+        """Refuse connections. Notifications not yet sent are lost."""
+        runner, self._runner = self._runner, None
+        if runner:
+            await runner.cleanup()
+        await self._state.notifier.abandon()
+        for tenant in self._state.tenants.values():
+            for subscription in tenant.subscriptions.values():
+                subscription.restart()
+
+    async def settled(self) -> None:
+        """Wait until every pending notification was attempted."""
+        await self._state.notifier.settled()
+
+    async def _handle(
+        self, route: str, handler: _Handler, parameters: tuple[str, ...], request: web.Request
+    ) -> web.Response:
+        self.requests[request.method, request.path if handler is _unknown else route] += 1
+        try:
+            if handler is not _unknown:
+                check_names(request.query, parameters, _NGSI_LD_PARAMETERS.difference(parameters))
+            return await handler(Call(request, self._state))
+        except Refusal as refusal:
+            return json_response(refusal.body, refusal.status)

@@ -1,0 +1,99 @@
+"""Sends each notification once, in order for each subscription, and notes how it went."""
+
+import asyncio
+import io
+import json
+import uuid
+from collections import deque
+
+import aiohttp
+from yarl import URL
+
+from michiban.standin.records import Json, timestamp
+from michiban.standin.subscriptions import Failure, Subscription
+
+
+class Notifier:
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout = aiohttp.ClientTimeout(total=timeout_s)
+        self._queues: dict[Subscription, deque[list[Json]]] = {}
+        self._senders: set[asyncio.Task[None]] = set()
+
+    def send(self, subscription: Subscription, data: list[Json]) -> None:
+        if subscription not in self._queues:
+            self._queues[subscription] = deque()
+            sender = asyncio.create_task(self._drain(subscription))
+            self._senders.add(sender)
+            sender.add_done_callback(self._senders.discard)
+        self._queues[subscription].append(data)
+
+    async def settled(self) -> None:
+        while self._senders:
+            await asyncio.wait(self._senders)
+
+    async def abandon(self) -> None:
+        for sender in self._senders:
+            sender.cancel()
+        await self.settled()
+        self._queues.clear()
+
+    async def _drain(self, subscription: Subscription) -> None:
+        queue = self._queues[subscription]
+        # A connection for each notification: a kept one could go stale and fake a failure.
+        connector = aiohttp.TCPConnector(force_close=True)
+        async with aiohttp.ClientSession(connector=connector, timeout=self._timeout) as session:
+            try:
+                while queue and subscription.active:
+                    subscription.record(await _post(session, subscription, queue.popleft()))
+            finally:
+                del self._queues[subscription]
+
+
+async def _post(
+    session: aiohttp.ClientSession, subscription: Subscription, data: list[Json]
+) -> Failure | None:
+    terms = subscription.terms
+    body: Json = {
+        "id": f"urn:ngsi-ld:Notification:{uuid.uuid4()}",
+        "type": "Notification",
+        "subscriptionId": subscription.id,
+        "notifiedAt": timestamp(),
+        "data": data,
+    }
+    headers = _headers(subscription, deletion="deletedAt" in data[0])
+    if terms.media_type == "application/json":
+        headers["Link"] = terms.view.context.link
+    else:
+        body["@context"] = terms.view.context.url
+    # New mode adds a second "?" to a URI that has a query.
+    joiner = "&" if "?" in terms.uri and subscription.mode == "default" else "?"
+    try:
+        async with session.post(
+            URL(f"{terms.uri}{joiner}subscriptionId={subscription.id}"),
+            data=io.BytesIO(json.dumps(body, ensure_ascii=False).encode()),
+            headers=headers | terms.headers,
+            allow_redirects=False,
+        ) as response:
+            if not 200 <= response.status < 300:
+                return "status"
+            spelled = any(name == b"Content-Length" for name, _ in response.raw_headers)
+            return None if spelled or response.status == 204 else "length"
+    except TimeoutError:
+        return "timeout"
+    except aiohttp.ClientError:
+        return "connection"
+
+
+def _headers(subscription: Subscription, *, deletion: bool) -> dict[str, str]:
+    media_type, form = subscription.terms.media_type, subscription.terms.view.format
+    # Default mode hands deletions to the code of new mode.
+    if subscription.mode == "new" or deletion:
+        tenant_header = "Ngsild-Tenant"
+        headers = {"Ngsild-Attribute-Format": "Simplified" if form == "keyValues" else form.title()}
+    else:
+        tenant_header = "NGSILD-Tenant"
+        headers = {"Ngsiv2-AttrsFormat": form, "Fiware-Servicepath": "/"}
+        media_type += "; charset=utf-8" if media_type == "application/json" else ""
+    if subscription.tenant:
+        headers[tenant_header] = subscription.tenant
+    return headers | {"Content-Type": media_type}

@@ -1,0 +1,69 @@
+"""Error answers, and the small checks that raise them."""
+
+import re
+from collections.abc import Container, Iterable
+from datetime import datetime
+from typing import Any
+
+from michiban.standin.records import timestamp
+
+_KINDS = {
+    404: "ResourceNotFound",
+    409: "AlreadyExists",
+    500: "InternalError",
+    501: "OperationNotSupported",
+    503: "LdContextNotAvailable",
+}
+
+
+class Refusal(Exception):
+    """An NGSI-LD problem answer. Status and type are Orion-LD's; the wording is not."""
+
+    def __init__(self, status: int, title: str, detail: object, *, kind: str | None = None) -> None:
+        super().__init__(f"{title}: {detail}")
+        self.status = status
+        kind = kind or _KINDS.get(status, "BadRequestData")
+        self.body = {
+            "type": f"https://uri.etsi.org/ngsi-ld/errors/{kind}",
+            "title": title,
+            "detail": str(detail),
+        }
+
+
+def not_implemented(what: str) -> Refusal:
+    return Refusal(501, "Not implemented by the stand-in broker", what)
+
+
+def expect[T](value: object, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind):
+        raise Refusal(400, "Missing, or of the wrong JSON type", what)
+    return value
+
+
+def expect_list[T](value: object, kind: type[T], what: str) -> list[T]:
+    if not (items := expect(value, list, what)):
+        raise Refusal(400, "Empty array", what)
+    return [expect(item, kind, what) for item in items]
+
+
+def expect_uri(value: object, what: str) -> str:
+    uri = expect(value, str, what)
+    if ":" not in uri or re.search(r"[\x00-\x20]", uri):
+        raise Refusal(400, "A URI needs a colon and has no spaces", what)
+    return uri
+
+
+def expect_time(value: Any, what: str) -> str:
+    try:
+        return timestamp(datetime.fromisoformat(value))
+    except (TypeError, ValueError, OverflowError):
+        raise Refusal(400, "Not an ISO 8601 time", what) from None
+
+
+def check_names(given: Iterable[str], known: Container[str], beyond: Container[str]) -> None:
+    """`beyond` holds what Orion-LD takes but the stand-in does not; it knows nothing else."""
+    for name in given:
+        if name in beyond:
+            raise not_implemented(name)
+        if name not in known:
+            raise Refusal(400, "Unknown name", name)

@@ -1,0 +1,51 @@
+"""An entity on its way out: normalized, concise or keyValues, under a reader's context."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from michiban.standin.attributes import SYSTEM_TIMES, VALUE_KEYS, is_sub_attribute
+from michiban.standin.contexts import Context
+from michiban.standin.records import Entity, Json
+
+FORMATS = {
+    "normalized": "normalized",
+    "concise": "concise",
+    "keyValues": "keyValues",
+    "simplified": "keyValues",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    context: Context
+    format: str
+    attributes: frozenset[str]  # empty means all
+    system_times: bool
+
+    def shows_any(self, entity: Entity) -> bool:
+        return not self.attributes or not self.attributes.isdisjoint(entity.attributes)
+
+    def render(self, entity: Entity) -> Json:
+        body = {"id": entity.id, "type": self.context.compact(entity.type)}
+        if self.system_times:
+            body |= {"createdAt": entity.created_at, "modifiedAt": entity.modified_at}
+        for name, attribute in entity.attributes.items():
+            if not self.attributes or name in self.attributes:
+                body[self.context.compact(name)] = self._attribute(attribute)
+        return body
+
+    def _attribute(self, attribute: Json, *, nested: bool = False) -> Any:
+        value_key = VALUE_KEYS[attribute["type"]]
+        if self.format == "keyValues":
+            return attribute[value_key]
+        body = {}
+        for key, value in attribute.items():
+            if is_sub_attribute(key) and not nested:
+                body[self.context.compact(key)] = self._attribute(value, nested=True)
+            elif self.system_times or key not in SYSTEM_TIMES:
+                body[key] = value
+        if self.format == "concise":
+            del body["type"]
+            if list(body) == ["value"]:
+                return body["value"]
+        return body

@@ -1,0 +1,66 @@
+"""Routes for subscriptions."""
+
+import uuid
+
+from aiohttp import web
+
+from michiban.standin.calls import Call
+from michiban.standin.refusals import Refusal, expect_uri, not_implemented
+from michiban.standin.subscriptions import Subscription, parse_terms, patched
+
+
+async def create_subscription(call: Call) -> web.Response:
+    document, context = await call.document()
+    mode = call.state.mode
+    made_up = f"urn:ngsi-ld:{'subscription' if mode == 'new' else 'Subscription'}:{uuid.uuid4()}"
+    subscription = Subscription(
+        id=expect_uri(document.get("id", made_up), "id"),
+        tenant=call.tenant_name,
+        mode=mode,
+        terms=parse_terms(document, context, mode),
+        active=document.get("isActive", True),
+    )
+    subscriptions = call.tenant(create=True).subscriptions
+    if subscriptions.setdefault(subscription.id, subscription) is not subscription:
+        raise Refusal(409, "The subscription exists", subscription.id)
+    location = {"Location": f"{call.request.path}/{subscription.id}"}
+    return web.Response(status=201, headers=location | call.tenant_header())
+
+
+async def get_subscription(call: Call) -> web.Response:
+    context = await call.context()
+    return call.answer(_find(call).render(), context)
+
+
+async def list_subscriptions(call: Call) -> web.Response:
+    context = await call.context()
+    page, headers = call.page(call.tenant().subscriptions.values())
+    response = call.answer([subscription.render() for subscription in page], context)
+    response.headers.update(headers)
+    return response
+
+
+async def patch_subscription(call: Call) -> web.Response:
+    patch, context = await call.document()
+    subscription = _find(call)
+    if patch.get("id", subscription.id) != subscription.id:
+        raise Refusal(400, "A subscription cannot change its id", patch["id"])
+    old = subscription.terms
+    if context is not old.view.context and patch.keys() - {"id", "type", "isActive"}:
+        raise not_implemented("patching a subscription under another context than its own")
+    subscription.terms = parse_terms(
+        patched(old.document, patch), old.view.context, call.state.mode
+    )
+    subscription.active = patch.get("isActive", subscription.active)
+    return web.Response(status=204)
+
+
+async def delete_subscription(call: Call) -> web.Response:
+    del call.tenant().subscriptions[_find(call).id]
+    return web.Response(status=204)
+
+
+def _find(call: Call) -> Subscription:
+    if (subscription := call.tenant().subscriptions.get(call.id)) is None:
+        raise Refusal(404, "No such subscription", call.id)
+    return subscription

@@ -1,0 +1,191 @@
+"""A subscription: what it asks for, and how its deliveries went."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+from michiban.standin.contexts import Context, is_loopback
+from michiban.standin.q import Filter, parse_q
+from michiban.standin.records import Entity, Json, Mode, timestamp
+from michiban.standin.refusals import (
+    Refusal,
+    check_names,
+    expect,
+    expect_list,
+    expect_time,
+    not_implemented,
+)
+from michiban.standin.rendering import FORMATS, View
+
+type Failure = Literal["connection", "timeout", "status", "length"]
+
+_FIELDS = (
+    *("id", "type", "name", "subscriptionName", "description"),
+    *("entities", "watchedAttributes", "q", "isActive", "notification"),
+)
+_BEYOND = ("geoQ", "throttling", "timeInterval", "expiresAt", "expires", "csf", "lang", "scopeQ")
+_REASONS: dict[Failure, str] = {
+    "connection": "the receiver could not be reached",
+    "timeout": "the receiver did not answer in time",
+    "status": "the receiver's status was not 2xx",
+    "length": "the answer was not 204 and had no header spelled Content-Length",
+}
+_FAILURES_TO_PAUSE = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """A checked subscription document, with its names expanded."""
+
+    document: Json
+    selectors: tuple[tuple[str, re.Pattern[str]], ...]  # entity type and id; empty means all
+    watched: frozenset[str]  # empty means all
+    accepts: Filter | None
+    view: View
+    uri: str
+    media_type: str
+    headers: dict[str, str]
+
+    def matches(self, entity: Entity, written: Collection[str] | None) -> bool:
+        """`written` is None where the broker disregards what is watched."""
+        return (
+            (
+                not self.selectors
+                or any(
+                    entity.type == kind and ids.search(entity.id) for kind, ids in self.selectors
+                )
+            )
+            and (written is None or not self.watched or not self.watched.isdisjoint(written))
+            and (self.accepts is None or self.accepts(entity))
+        )
+
+
+def parse_terms(document: Json, context: Context, mode: Mode) -> Terms:
+    _check_fields(document, mode)
+    notification = document["notification"]
+    endpoint = notification["endpoint"]
+    uri, media_type = endpoint.get("uri"), endpoint.get("accept", "application/json")
+    if not is_loopback(expect(uri, str, "endpoint.uri")):
+        raise not_implemented("endpoints other than http on loopback")
+    if media_type not in ("application/json", "application/ld+json"):
+        raise not_implemented(f"notifications as {media_type}")
+    if (form := expect(notification.get("format", "normalized"), str, "format")) not in FORMATS:
+        raise not_implemented(f"notifications in the format {form}")
+    q = expect(document.get("q", ""), str, "q")
+    if '"' in q and mode == "default":
+        raise Refusal(400, "Default mode takes quotes in q only as %22", q)
+    return Terms(
+        document=document,
+        selectors=tuple(_selector(item, context) for item in _items(document, "entities", dict)),
+        watched=frozenset(map(context.expand, _items(document, "watchedAttributes", str))),
+        accepts=parse_q(q.replace("%22", '"'), context) if q else None,
+        view=View(
+            context=context,
+            format=FORMATS[form],
+            attributes=frozenset(map(context.expand, _items(notification, "attributes", str))),
+            system_times=expect(notification.get("sysAttrs", False), bool, "sysAttrs"),
+        ),
+        uri=uri,
+        media_type=media_type,
+        headers=dict(map(_header, _items(endpoint, "receiverInfo", dict))),
+    )
+
+
+def _check_fields(document: Json, mode: Mode) -> None:
+    if "expiresAt" in document and expect_time(document["expiresAt"], "expiresAt") < timestamp():
+        raise Refusal(400, "The subscription has already expired", "expiresAt")
+    new = mode == "new"
+    check_names(document, _FIELDS, (*_BEYOND, "notificationTrigger") if new else _BEYOND)
+    if document.get("type") != "Subscription":
+        raise Refusal(400, "The type must be Subscription", document.get("type"))
+    if "entities" not in document and "watchedAttributes" not in document:
+        raise Refusal(400, "Nothing to subscribe to", "entities or watchedAttributes")
+    expect(document.get("isActive", True), bool, "isActive")
+    notification = expect(document.get("notification"), dict, "notification")
+    known = ("format", "attributes", "endpoint")
+    check_names(notification, (*known, "sysAttrs") if new else known, ("showChanges",) * new)
+    endpoint = expect(notification.get("endpoint"), dict, "endpoint")
+    check_names(endpoint, ("uri", "accept", "receiverInfo"), ("notifierInfo",))
+
+
+def _items[T](holder: Json, name: str, kind: type[T]) -> list[T]:
+    return expect_list(holder[name], kind, name) if name in holder else []
+
+
+def _selector(item: Json, context: Context) -> tuple[str, re.Pattern[str]]:
+    check_names(item, ("type", "id", "idPattern"), ())
+    pattern = expect(item.get("idPattern", ""), str, "idPattern")
+    if "id" in item:
+        pattern = f"^{re.escape(expect(item['id'], str, 'id'))}$"
+    try:
+        return context.expand(expect(item.get("type"), str, "entities.type")), re.compile(pattern)
+    except re.error:
+        raise Refusal(400, "Invalid idPattern", pattern) from None
+
+
+def _header(pair: Json) -> tuple[str, str]:
+    key, value = (expect(pair.get(part), str, f"receiverInfo.{part}") for part in ("key", "value"))
+    if re.search(r"[\x00-\x1f\x7f]", key + value):
+        raise not_implemented("control characters in receiverInfo")
+    return key, value
+
+
+def patched(document: Json, patch: Json) -> Json:
+    """`notification` and its `endpoint` are merged, so old `receiverInfo` stays."""
+    merged = document | patch
+    for key in ("notification", "endpoint"):
+        if key in document and isinstance(patch.get(key), dict):
+            merged[key] = patched(document[key], patch[key])
+    return merged
+
+
+@dataclass(kw_only=True, eq=False)
+class Subscription:
+    id: str
+    tenant: str
+    mode: Mode
+    terms: Terms
+    active: bool
+    _counters: Json = field(default_factory=dict)
+    _saved_counters: Json = field(default_factory=dict)
+
+    def record(self, failure: Failure | None) -> None:
+        """Note one delivery attempt."""
+        counters, now = self._counters, timestamp()
+        counters |= {"timesSent": counters.get("timesSent", 0) + 1, "lastNotification": now}
+        if self.mode == "default":
+            counters["lastFailure" if failure in ("connection", "timeout") else "lastSuccess"] = now
+        elif failure is None:
+            counters["lastSuccess"] = now
+            counters.pop("consecutiveErrors", None)
+        else:
+            counters |= {"lastFailure": now, "timesFailed": counters.get("timesFailed", 0) + 1}
+            counters["consecutiveErrors"] = counters.get("consecutiveErrors", 0) + 1
+            counters["lastErrorReason"] = _REASONS[failure]
+            if counters["consecutiveErrors"] >= _FAILURES_TO_PAUSE:
+                self.active = False
+                volatile = ("consecutiveErrors", "lastErrorReason")
+                self._saved_counters = {k: v for k, v in counters.items() if k not in volatile}
+
+    def restart(self) -> None:
+        """Counters live in a cache; only those written out by a pause outlast a restart."""
+        self._counters = dict(self._saved_counters)
+
+    def render(self) -> Json:
+        notification = self.terms.document["notification"]
+        return {
+            **self.terms.document,
+            "id": self.id,
+            "status": "active" if self.active else "paused",
+            "isActive": self.active,
+            "notification": {
+                "format": "normalized",
+                **notification,
+                "endpoint": {"accept": self.terms.media_type, **notification["endpoint"]},
+                "status": "failed" if "consecutiveErrors" in self._counters else "ok",
+                **self._counters,
+            },
+            **({"origin": "cache"} if self.mode == "new" else {}),
+            "jsonldContext": self.terms.view.context.url,
+        }
