@@ -1,0 +1,128 @@
+"""The road network as flat arrays.
+
+A *link* runs between two *nodes* and meets no other road or path on the way. A *stretch* is a
+chain of car links from one junction of the car network to the next. An *arc* is either of them
+with a direction: twice its index, plus one when it runs backwards.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facts_geo.module import Mode
+from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
+
+type Ints = NDArray[np.integer]
+type Floats = NDArray[np.float64]
+
+# Positions are whole millionths of a degree, as in Valhalla's shapes, so they compare exactly.
+PER_DEGREE = 1_000_000
+MODE_BITS: dict[Mode, int] = {"drive": CAR, "walk": FOOT}
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Many lists in one array: list `i` is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: Ints
+    items: Ints
+
+    @classmethod
+    def by_key(cls, keys: Ints, items: Ints, count: int) -> Self:
+        order = np.argsort(keys, kind="stable")
+        return cls(np.searchsorted(keys[order], np.arange(count + 1)), items[order])
+
+    def __getitem__(self, index: int) -> list[int]:
+        found: list[int] = self.items[self.starts[index] : self.starts[index + 1]].tolist()
+        return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph:
+    """Links, their nodes and their stretches. It never changes, so threads share it."""
+
+    # For each link: its positions, which are `points[point_starts[i]:point_starts[i + 1]]`, ...
+    points: Ints
+    point_starts: Ints
+    length_m: Floats
+    access: Ints
+    layer: Ints
+    # ... an index into the list of names, and a place in degrees that is on no other link.
+    name: Ints
+    marker: Floats
+    # For each link arc: the node that it leaves. `tail[arc ^ 1]` is the node that it reaches.
+    tail: Ints
+    # For each node: who may pass through it, and the link arcs that leave it.
+    node_access: Ints
+    exit_starts: Ints
+    exit_arcs: Ints
+    # For each stretch: its link arcs, in order.
+    stretch_starts: Ints
+    stretch_arcs: Ints
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
+            return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **vars(self))
+
+    def exits(self, node: int) -> list[int]:
+        """The link arcs that leave a node, whoever may use them."""
+        return Groups(self.exit_starts, self.exit_arcs)[node]
+
+    def start(self, arc: int) -> int:
+        return int(self.tail[arc])
+
+    def end(self, arc: int) -> int:
+        return int(self.tail[arc ^ 1])
+
+    def allows(self, arc: int, mode: Mode) -> bool:
+        """Whether the link may legally be travelled in this direction."""
+        bit = FOOT if mode == "walk" else CAR_BACKWARD if arc & 1 else CAR_FORWARD
+        return bool(self.access[arc >> 1] & bit)
+
+    def serves(self, link: int, mode: Mode) -> bool:
+        """Whether the link may be travelled in either direction."""
+        return bool(self.access[link] & MODE_BITS[mode])
+
+    def lets_through(self, node: int, mode: Mode) -> bool:
+        return bool(self.node_access[node] & MODE_BITS[mode])
+
+    def arcs_of(self, stretch_arc: int) -> list[int]:
+        """The link arcs of a stretch, in the direction given."""
+        arcs = Groups(self.stretch_starts, self.stretch_arcs)[stretch_arc >> 1]
+        return reverse(arcs) if stretch_arc & 1 else arcs
+
+    def arc_points(self, arc: int) -> Ints:
+        points = self.points[self.point_starts[arc >> 1] : self.point_starts[(arc >> 1) + 1]]
+        return points[::-1] if arc & 1 else points
+
+    def node_point(self, node: int) -> Ints:
+        point: Ints = self.arc_points(int(self.exit_arcs[self.exit_starts[node]]))[0]
+        return point
+
+    def path_points(self, arcs: Sequence[int]) -> Ints:
+        rest = (self.arc_points(arc)[1:] for arc in arcs[1:])
+        return np.concatenate([self.arc_points(arcs[0]), *rest])
+
+    def path_m(self, arcs: Iterable[int]) -> float:
+        return float(self.length_m[[arc >> 1 for arc in arcs]].sum())
+
+
+def reverse(arcs: Sequence[int]) -> list[int]:
+    """The same path, the other way."""
+    return [arc ^ 1 for arc in reversed(arcs)]
+
+
+def ranges(starts: Ints, counts: Ints, steps: Ints | int = 1) -> Ints:
+    """The arithmetic sequences that the arguments describe, one after the other."""
+    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    each_step = np.repeat(np.broadcast_to(steps, counts.shape), counts)
+    joined: Ints = np.repeat(starts, counts) + within * each_step
+    return joined

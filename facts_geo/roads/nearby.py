@@ -1,0 +1,115 @@
+"""The spatial index of stretches: which roads pass a place, and how they connect."""
+
+import heapq
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, ranges
+from facts_geo.roads.plane import Plane
+from facts_geo.roads.tags import CAR_BACKWARD, CAR_FORWARD
+
+SNAP_RADIUS_M = 30.0
+# Segments in one box of the index, so that a long mountain road is not searched whole.
+_BOX_SEGMENTS = 16
+
+
+class Approach(NamedTuple):
+    """Where a stretch comes closest to a place. A hairpin road can do so more than once."""
+
+    stretch: int
+    along_m: float
+    stretch_m: float
+    # From the road to the place, east + north * 1j.
+    offset_m: complex
+    names: str
+
+
+class Stretches:
+    def __init__(self, graph: Graph, names: Sequence[str]) -> None:
+        self.plane = Plane(graph.points)
+        self._names = names
+        arcs, firsts = graph.stretch_arcs, graph.stretch_starts[:-1]
+        links, backward = arcs >> 1, arcs & 1
+
+        counts = np.diff(graph.point_starts)[links] - 1
+        steps = 1 - 2 * backward
+        tails = ranges(graph.point_starts[links] + backward * counts, counts, steps)
+        places = _complex(self.plane.metres(graph.points / PER_DEGREE))
+        self._start = places[tails]
+        self._step = places[tails + np.repeat(steps, counts)] - self._start
+        self._name = np.repeat(graph.name[links], counts)
+        segment_counts = np.add.reduceat(counts, firsts)
+        first_segments = np.cumsum(segment_counts) - segment_counts
+        self._stretch = np.repeat(np.arange(len(firsts), dtype=np.int32), segment_counts)
+        lengths_m = np.abs(self._step)
+        along_m = np.cumsum(lengths_m) - lengths_m
+        self._along_m = along_m - along_m[first_segments][self._stretch]
+        self.length_m: Floats = np.add.reduceat(lengths_m, first_segments)
+
+        within = np.arange(len(tails)) - first_segments[self._stretch]
+        self._box_starts = np.r_[np.flatnonzero(within % _BOX_SEGMENTS == 0), len(tails)]
+        self._tree = shapely.STRtree(self._boxes())
+
+        # For each stretch arc: the node that it leaves, and whether cars may go its way.
+        last_arcs = arcs[graph.stretch_starts[1:] - 1]
+        self.tail: Ints = graph.tail[np.c_[arcs[firsts], last_arcs ^ 1].ravel()]
+        bits = np.array([CAR_FORWARD, CAR_BACKWARD])[np.c_[backward, 1 - backward]]
+        self.legal = np.logical_and.reduceat(graph.access[links, None] & bits != 0, firsts).ravel()
+        self._exits = Groups.by_key(self.tail, np.arange(len(self.tail)), len(graph.node_access))
+
+    def near(self, places: Floats) -> list[list[Approach]]:
+        """For each place, in metres, the approaches within the snapping radius."""
+        windows = shapely.box(*(places - SNAP_RADIUS_M).T, *(places + SNAP_RADIUS_M).T)
+        place, box = self._tree.query(np.asarray(windows))
+        order = np.lexsort((box, place))
+        place, box = place[order], box[order]
+        counts = self._box_starts[box + 1] - self._box_starts[box]
+        place, segment = np.repeat(place, counts), ranges(self._box_starts[box], counts)
+
+        step, stretch = self._step[segment], self._stretch[segment]
+        relative = _complex(places)[place] - self._start[segment]
+        fraction = np.clip((relative / step).real, 0, 1)
+        offset = relative - fraction * step
+        distance = np.abs(offset)
+        follows = (np.diff(place) == 0) & (np.diff(segment) == 1) & (np.diff(stretch) == 0)
+        keep = distance <= SNAP_RADIUS_M
+        keep[1:] &= ~follows | (distance[1:] < distance[:-1])
+        keep[:-1] &= ~follows | (distance[:-1] <= distance[1:])
+
+        along_m = self._along_m[segment] + fraction * np.abs(step)
+        columns = (place, self._name[segment], stretch, along_m, self.length_m[stretch], offset)
+        found: list[list[Approach]] = [[] for _ in places]
+        for index, name, *where in zip(*(column[keep].tolist() for column in columns), strict=True):
+            found[index].append(Approach._make((*where, self._names[name])))
+        return found
+
+    def reach(self, node: int, limit_m: float) -> dict[int, tuple[float, tuple[int, ...]]]:
+        """The shortest chain of stretch arcs to each junction near a node, one-way or not."""
+        reached: dict[int, tuple[float, tuple[int, ...]]] = {}
+        queue: list[tuple[float, int, tuple[int, ...]]] = [(0.0, node, ())]
+        while queue:
+            distance_m, node, chain = heapq.heappop(queue)
+            if node in reached:
+                continue
+            reached[node] = (distance_m, chain)
+            for arc in self._exits[node]:
+                onward_m = distance_m + self.length_m.item(arc >> 1)
+                if onward_m <= limit_m:
+                    heapq.heappush(queue, (onward_m, self.tail.item(arc ^ 1), (*chain, arc)))
+        return reached
+
+    def _boxes(self) -> "np.ndarray[tuple[int], np.dtype[np.object_]]":
+        ends = self._start + self._step
+        corners = [
+            extreme.reduceat(extreme(part(self._start), part(ends)), self._box_starts[:-1])
+            for extreme in (np.minimum, np.maximum)
+            for part in (np.real, np.imag)
+        ]
+        return np.asarray(shapely.box(*corners))
+
+
+def _complex(places: Floats) -> "np.ndarray[tuple[int], np.dtype[np.complex128]]":
+    return places[:, 0] + 1j * places[:, 1]

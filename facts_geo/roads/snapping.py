@@ -1,0 +1,188 @@
+"""Which stretches a drawn point or line means.
+
+Every reading of a drawing gets a cost, its negative log-likelihood. Lines are read with a Viterbi
+search along the roads. A drawing's error changes slowly, so keeping a steady offset from a road
+says more than being close to it: that tells a road from its neighbour.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from facts_geo.roads.graph import Floats
+from facts_geo.roads.names import same_road
+from facts_geo.roads.nearby import SNAP_RADIUS_M, Approach, Stretches
+
+# Each of these costs 1: lying this far from the road, about a carriageway's width, ...
+_OFFSET_M = 8.0
+# ... and straying this far from its shape or from its junction, about a lane's.
+_STRAY_M = 4.0
+# The offset is fresh evidence only after this distance.
+_INDEPENDENT_M = 50.0
+# Something unusual, about one in twenty: another name, an end between junctions, no legal direction.
+_UNUSUAL = 3.0
+# Readings this far behind the best are dropped, unless the best comes to a dead end.
+_BEAM = 12.0
+_SAMPLE_M = 10.0
+_MAX_SAMPLES = 4000
+# A line that strays more for each metre of its length crosses the roads, and follows none.
+_MAX_STRAY = 0.6
+_MIN_NEAR_SHARE = 0.75
+# A line that runs less far past a junction does not close the next stretch.
+_OVERSHOOT_M = 10.0
+
+
+@dataclass(frozen=True, order=True)
+class Match:
+    cost: float
+    stretch_arcs: tuple[int, ...]
+
+
+class _Reading(NamedTuple):
+    """A path that explains the line up to one of its samples."""
+
+    cost: float
+    stray_m: float
+    arcs: tuple[int, ...]
+    # How far along its first arc it began, and how far along its last it is.
+    begin_m: float
+    along_m: float
+    at: Approach
+    # Whether cars may travel all of it: bit 0 as drawn, bit 1 the other way.
+    legal: int
+
+
+def match_point(stretches: Stretches, place: Floats, name: str | None) -> list[Match]:
+    """The stretches that a point may lie on, the likeliest first."""
+    matches = []
+    for at in stretches.near(place.reshape(1, 2))[0]:
+        # A road that passes by offers more places to have meant than one that ends here.
+        sides = (at.along_m, at.stretch_m - at.along_m)
+        passing = sum(1 - math.exp(-side_m / _STRAY_M) for side_m in sides) / 2
+        cost = abs(at.offset_m) / _STRAY_M - math.log(passing) + _name_cost(name, at)
+        matches.append(Match(cost, (2 * at.stretch,)))
+    return _ranked(matches)
+
+
+def match_line(stretches: Stretches, line: Floats, name: str | None) -> list[Match]:
+    """The paths that a line may follow from end to end, the likeliest first."""
+    places, step_m = _resampled(line)
+    samples = [(i * step_m, near) for i, near in enumerate(stretches.near(places)) if near]
+    length_m = step_m * (len(places) - 1)
+    if len(samples) < _MIN_NEAR_SHARE * len(places) or samples[-1][0] - samples[0][0] < length_m:
+        return []
+    search = _Search(stretches, name, weight=max(step_m / _INDEPENDENT_M, 1 / len(samples)))
+    readings = search.run(samples, _BEAM) or search.run(samples, math.inf)
+    return _ranked(
+        [
+            Match(r.cost + _end_cost(r.at.stretch_m - r.along_m), _trimmed(stretches, r))
+            for r in readings
+            if r.stray_m <= _MAX_STRAY * length_m
+        ]
+    )
+
+
+class _Search:
+    def __init__(self, stretches: Stretches, name: str | None, weight: float) -> None:
+        self._stretches = stretches
+        self._name = name
+        self._weight = weight
+        self._reach = cache(stretches.reach)
+
+    def run(self, samples: Sequence[tuple[float, list[Approach]]], beam: float) -> list[_Reading]:
+        last_m, first = samples[0]
+        readings = [
+            _Reading(cost + _end_cost(along_m), 0, (arc,), along_m, along_m, at, self._legal(arc))
+            for arc, along_m, at, cost in self._states(first)
+        ]
+        for sample_m, near in samples[1:]:
+            step_m, last_m = round(sample_m - last_m, 3), sample_m
+            states = list(self._states(near))
+            best: dict[tuple[int, float, int], _Reading] = {}
+            for reading in readings:
+                for new in self._steps(reading, states, step_m):
+                    # Readings that began on different roads stay apart, as rivals.
+                    key = (new.arcs[-1], new.along_m, new.arcs[0])
+                    if key not in best or new.cost < best[key].cost:
+                        best[key] = new
+            if not best:
+                return []
+            limit = min(reading.cost for reading in best.values()) + beam
+            readings = [reading for reading in best.values() if reading.cost <= limit]
+        return readings
+
+    def _states(self, near: list[Approach]) -> Iterator[tuple[int, float, Approach, float]]:
+        for at in near:
+            cost = self._weight * (abs(at.offset_m) / _OFFSET_M + _name_cost(self._name, at))
+            yield 2 * at.stretch, at.along_m, at, cost
+            yield 2 * at.stretch + 1, at.stretch_m - at.along_m, at, cost
+
+    def _steps(
+        self, old: _Reading, states: list[tuple[int, float, Approach, float]], step_m: float
+    ) -> Iterator[_Reading]:
+        tail, last = self._stretches.tail, old.arcs[-1]
+        # A line that cuts a bend is shorter than the road, but not without bound.
+        limit_m = 2 * step_m + SNAP_RADIUS_M
+        left_m = old.at.stretch_m - old.along_m
+        junctions = self._reach(tail.item(last ^ 1), limit_m) if left_m <= limit_m else {}
+        for arc, along_m, at, cost in states:
+            arcs, legal = old.arcs, old.legal
+            if arc == last:
+                moved_m = along_m - old.along_m
+            elif along_m <= limit_m and (link := junctions.get(tail.item(arc))):
+                moved_m, added = left_m + link[0] + along_m, (*link[1], arc)
+                if moved_m > limit_m or any(a in arcs or a ^ 1 in arcs for a in link[1]):
+                    continue
+                if arc in arcs or arc ^ 1 in arcs or arc ^ 1 in added:
+                    continue
+                arcs += added
+                for each in added:
+                    legal &= self._legal(each)
+                cost += _UNUSUAL if old.legal and not legal else 0
+            else:
+                continue
+            stray_m = abs(moved_m - step_m) + abs(at.offset_m - old.at.offset_m)
+            cost += old.cost + stray_m / _STRAY_M
+            yield _Reading(cost, old.stray_m + stray_m, arcs, old.begin_m, along_m, at, legal)
+
+    def _legal(self, arc: int) -> int:
+        legal = self._stretches.legal
+        return int(legal.item(arc) | legal.item(arc ^ 1) << 1)
+
+
+def _name_cost(name: str | None, at: Approach) -> float:
+    return _UNUSUAL if name and not same_road(name, at.names) else 0
+
+
+def _end_cost(from_junction_m: float) -> float:
+    """Closures mostly run from junction to junction, but need not."""
+    return min(2 * from_junction_m / _STRAY_M, _UNUSUAL)
+
+
+def _trimmed(stretches: Stretches, reading: _Reading) -> tuple[int, ...]:
+    """The path without end stretches that the line barely enters."""
+    arcs = reading.arcs
+    first_m, last_m = (stretches.length_m.item(arc >> 1) for arc in (arcs[0], arcs[-1]))
+    into_first_m, into_last_m = first_m - reading.begin_m, reading.along_m
+    start = int(into_first_m < min(_OVERSHOOT_M, first_m / 2))
+    stop = len(arcs) - int(into_last_m < min(_OVERSHOOT_M, last_m / 2))
+    return arcs[start:stop] or (arcs[0] if into_first_m > into_last_m else arcs[-1],)
+
+
+def _ranked(matches: list[Match]) -> list[Match]:
+    best: dict[tuple[int, ...], Match] = {}
+    for match in sorted(matches):
+        best.setdefault(match.stretch_arcs, match)
+    return list(best.values())
+
+
+def _resampled(line: Floats) -> tuple[Floats, float]:
+    along_m = np.r_[0, np.cumsum(np.hypot(*np.diff(line, axis=0).T))]
+    count = min(max(math.ceil(along_m[-1] / _SAMPLE_M), 2), _MAX_SAMPLES)
+    wanted_m = np.linspace(0, along_m[-1], count + 1)
+    places = np.column_stack([np.interp(wanted_m, along_m, axis) for axis in line.T])
+    return places, float(along_m[-1] / count)

@@ -1,0 +1,174 @@
+"""From OpenStreetMap ways to the graph of links, nodes and stretches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from facts_geo.roads.extract import Extract
+from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, reverse
+from facts_geo.roads.plane import ELLIPSOID
+from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
+
+# In millionths of a degree, about 10 cm each: closer than this, two roads are at one place.
+_TOUCHING = 0.5
+_NUDGE = 3
+_NUDGE_ROUNDS = 8
+_MARKER_CLEARANCE = 5
+_MARKER_FRACTIONS = (0.5, 0.37, 0.63, 0.21, 0.79)
+
+
+class NoRoadsError(Exception):
+    """The extract has no road for cars whose place is known."""
+
+
+@dataclass(frozen=True)
+class Topology:
+    graph: Graph
+    names: list[str]
+    # The OpenStreetMap way of each link. The links of a way follow each other, in its order.
+    way_ids: Ints
+
+
+def build_topology(extract: Extract) -> Topology:
+    osm_ids, first, vertices = np.unique(extract.node_ids, return_index=True, return_inverse=True)
+    places = np.rint(np.reshape(extract.positions, (-1, 2))[first] / 10).astype(np.int32)
+    tails, heads, roads, access = _segments(extract, vertices, places)
+    if not (access & CAR).any():
+        raise NoRoadsError
+
+    passage = np.full(len(osm_ids), CAR | FOOT, np.uint8)
+    barriers = np.flatnonzero(np.isin(osm_ids, list(extract.barriers)))
+    passage[barriers] = [extract.barriers[node] for node in osm_ids[barriers].tolist()]
+    is_node = np.bincount(np.r_[tails, heads], minlength=len(osm_ids)) != 2
+    is_node[barriers] = True
+    continues = (tails[1:] == heads[:-1]) & (np.diff(roads) == 0) & (access[1:] == access[:-1])
+    firsts = np.flatnonzero(np.r_[True, ~continues] | is_node[tails])
+    lasts = np.r_[firsts[1:], len(tails)] - 1
+
+    path = np.insert(heads, firsts, tails[firsts])
+    point_starts = np.r_[firsts + np.arange(len(firsts)), len(path)]
+    nodes, tail = np.unique(np.c_[tails[firsts], heads[lasts]].ravel(), return_inverse=True)
+    points = _separated(places, path, point_starts, nodes, tail)
+    exits = Groups.by_key(tail, np.arange(len(tail), dtype=np.int32), len(nodes))
+    stretches = _stretches(tail, exits, access[firsts])
+    link_roads = [extract.roads[road] for road in roads[firsts].tolist()]
+    names = {name: i for i, name in enumerate(dict.fromkeys(road.names for road in link_roads))}
+    steps_m = _steps_m(points, point_starts)
+    graph = Graph(
+        points=points,
+        point_starts=point_starts,
+        length_m=np.add.reduceat(steps_m, point_starts[:-1]),
+        access=access[firsts],
+        layer=np.array([road.layer for road in link_roads], np.int8),
+        name=np.array([names[road.names] for road in link_roads], np.int32),
+        marker=_markers(points, point_starts, steps_m) / PER_DEGREE,
+        tail=tail.astype(np.int32),
+        node_access=passage[nodes],
+        exit_starts=exits.starts,
+        exit_arcs=exits.items,
+        stretch_starts=stretches.starts,
+        stretch_arcs=stretches.items,
+    )
+    return Topology(graph, list(names), np.array([road.way_id for road in link_roads]))
+
+
+def _segments(extract: Extract, vertices: Ints, places: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each pair of neighbouring vertices once: tails, heads, roads and access bits."""
+    if not extract.roads:
+        raise NoRoadsError
+    road = np.repeat(np.arange(len(extract.roads)), [road.node_count for road in extract.roads])
+    # A clipped extract leaves out the nodes beyond its edge.
+    known = (np.abs(places) <= (180 * PER_DEGREE, 90 * PER_DEGREE)).all(axis=1)[vertices]
+    keep = (np.diff(road) == 0) & (np.diff(vertices) != 0) & known[:-1] & known[1:]
+    tails, heads, roads = vertices[:-1][keep], vertices[1:][keep], road[1:][keep]
+    access = np.array([road.access for road in extract.roads], np.uint8)[roads]
+
+    # A road mapped twice is one road: otherwise its twin would be the way around it.
+    pairs = np.minimum(tails, heads) * len(places) + np.maximum(tails, heads)
+    _, first, twin = np.unique(pairs, return_index=True, return_inverse=True)
+    turned = access & FOOT | (access & CAR_FORWARD) << 1 | (access & CAR_BACKWARD) >> 1
+    np.bitwise_or.at(access, first[twin], np.where(tails == tails[first[twin]], access, turned))
+    first.sort()
+    return tails[first], heads[first], roads[first], access[first]
+
+
+def _separated(places: Ints, path: Ints, point_starts: Ints, nodes: Ints, tail: Ints) -> Ints:
+    """The links' positions, with nodes moved some centimetres off roads that they do not join.
+
+    Valhalla is given places, not nodes, and could start on the flyover above a junction.
+    """
+    places = places.copy()
+    used = np.unique(path)
+    is_loop = tail[::2] == tail[1::2]
+    own_links = np.bincount(np.r_[tail[::2], tail[1::2][~is_loop]])
+    random = np.random.default_rng(0)
+    for _ in range(_NUDGE_ROUNDS):
+        tree = _link_tree(places[path], point_starts)
+        covered = nodes[_count_near(tree, places[nodes], _TOUCHING) > own_links]
+        _, first = np.unique(places[used].view(np.int64), return_index=True)
+        crowded = np.union1d(covered, np.delete(used, first))
+        if not len(crowded):
+            break
+        places[crowded] += random.integers(-_NUDGE, _NUDGE + 1, (len(crowded), 2), np.int32)
+    return places[path]
+
+
+def _markers(points: Ints, point_starts: Ints, steps_m: Floats) -> Floats:
+    """For each link, a place on its longest segment that is as clear of other links as can be."""
+    link = np.repeat(np.arange(len(point_starts) - 1), np.diff(point_starts))
+    longest = np.lexsort((-steps_m, link))[point_starts[:-1]]
+    start, step = points[longest], points[longest + 1] - points[longest]
+    markers: Floats = start + step / 2
+    tree = _link_tree(points, point_starts)
+    unclear = np.arange(len(longest))
+    for clearance in (_MARKER_CLEARANCE, _TOUCHING):
+        for fraction in _MARKER_FRACTIONS:
+            tried = start[unclear] + step[unclear] * fraction
+            clear = _count_near(tree, tried, clearance) == 1
+            markers[unclear[clear]] = tried[clear]
+            unclear = unclear[~clear]
+    return markers
+
+
+def _link_tree(points: Ints, point_starts: Ints) -> shapely.STRtree:
+    link = np.repeat(np.arange(len(point_starts) - 1), np.diff(point_starts))
+    return shapely.STRtree(np.asarray(shapely.linestrings(points.astype(float), indices=link)))
+
+
+def _count_near(tree: shapely.STRtree, places: Ints | Floats, distance: float) -> Ints:
+    spots = np.asarray(shapely.points(places.astype(float)))
+    return np.bincount(tree.query(spots, "dwithin", distance)[0], minlength=len(places))
+
+
+def _steps_m(points: Ints, point_starts: Ints) -> Floats:
+    """The distance from each position to the next of its link."""
+    steps: Floats = np.r_[ELLIPSOID.line_lengths(*(points / PER_DEGREE).T), 0.0]
+    steps[point_starts[1:] - 1] = 0
+    return steps
+
+
+def _stretches(tail: Ints, exits: Groups, access: Ints) -> Groups:
+    """Chain the car links through every node that joins only two of them."""
+    taken = (access & CAR == 0).tolist()
+    for_cars = [not other for other in taken]
+
+    def onward(arc: int) -> list[int]:
+        chain = []
+        while True:
+            ways = [out for out in exits[int(tail[arc ^ 1])] if for_cars[out >> 1]]
+            if len(ways) != 2:
+                return chain
+            arc = ways[0] if ways[1] == arc ^ 1 else ways[1]
+            if taken[arc >> 1]:
+                return chain
+            taken[arc >> 1] = True
+            chain.append(arc)
+
+    starts, arcs = [0], []
+    for link in range(len(access)):
+        if not taken[link]:
+            taken[link] = True
+            arcs += [*reverse(onward(2 * link + 1)), 2 * link, *onward(2 * link)]
+            starts.append(len(arcs))
+    return Groups(np.array(starts), np.array(arcs, np.int32))
