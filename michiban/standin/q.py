@@ -55,8 +55,8 @@ def _term(text: str, context: Context) -> Filter:
         value = read(entity)
         if type(value) in kinds:
             return compare(value, wanted)
-        if isinstance(value, list):
-            raise not_implemented("q on an attribute that holds an array")
+        if isinstance(value, list) and symbol in ("==", "!="):
+            return (wanted in value) == (symbol == "==")
         return symbol == "!=" and value is not None
 
     return accepts

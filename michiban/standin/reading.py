@@ -7,7 +7,7 @@ from aiohttp import web
 from michiban.standin.calls import Call
 from michiban.standin.q import parse_q
 from michiban.standin.records import Entity
-from michiban.standin.refusals import Refusal
+from michiban.standin.refusals import Refusal, not_implemented
 from michiban.standin.rendering import FORMATS, View
 
 
@@ -26,6 +26,8 @@ async def get_entity(call: Call) -> web.Response:
 
 async def query_entities(call: Call) -> web.Response:
     view = await _view(call)
+    if not set("|;()*").isdisjoint(call.request.query.get("type", "")):
+        raise not_implemented("type expressions other than a list with commas")
     types = set(map(view.context.expand, call.listed("type")))
     ids, q = set(call.listed("id")), call.request.query.get("q")
     if not (types or ids or q or view.attributes):
