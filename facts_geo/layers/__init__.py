@@ -1,0 +1,36 @@
+"""What a layer answers, whatever holds its data."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from shapely.geometry.base import BaseGeometry
+
+NEAREST_WITHIN_M = 5000
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A class of zones. Where zones overlap, the highest rank counts."""
+
+    rank: int
+    label: str
+    depth_min_m: float | None = None
+    depth_max_m: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    name: str
+    distance_m: float
+
+
+class ZoneLayer(Protocol):
+    """Answers `inside`, from any thread. Where it cannot know, it raises MissingFactError."""
+
+    def highest(self, place: BaseGeometry, within_m: float) -> Zone | None: ...
+
+
+class SiteLayer(Protocol):
+    """Answers `nearest`, from any thread. Where it cannot know, it raises MissingFactError."""
+
+    def nearest(self, place: BaseGeometry) -> Site | None: ...

@@ -1,0 +1,134 @@
+"""An area's table of contents: its layers, where they came from, and its files' checksums."""
+
+import hashlib
+import json
+from datetime import date as Date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engine.errors import InputError
+from facts_geo.layers import Zone
+from facts_geo.metres import Bounds
+from facts_geo.module import LayerId
+
+FORMAT = 1
+MANIFEST = "area.json"
+LAYERS = "layers"
+ROADS = "roads"
+
+_SOURCE_CHARACTERS = 200
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class _Layer(_Record):
+    attribution: str
+    date: str | None
+    count: int
+    # WKT in degrees, and whether the source said so itself.
+    coverage: str
+    coverage_stated: bool
+
+    def source(self, built: Date) -> str:
+        """What a fact says of its origin. A long credit gives way to the date."""
+        date = f", {self.date[:60]}" if self.date else f", undated, imported {built}"
+        room = _SOURCE_CHARACTERS - len(date)
+        fits = len(self.attribution) <= room
+        return (self.attribution if fits else self.attribution[: room - 1] + "…") + date
+
+
+class ZonesEntry(_Layer):
+    kind: Literal["zones"] = "zones"
+    classes: tuple[Zone, ...]
+
+
+class SitesEntry(_Layer):
+    kind: Literal["sites"] = "sites"
+
+
+type LayerEntry = Annotated[ZonesEntry | SitesEntry, Field(discriminator="kind")]
+
+
+class RoadsEntry(_Record):
+    source: str
+    bounds: Bounds
+    road_km: float
+
+
+class Manifest(_Record):
+    format: int
+    built: Date
+    roads: RoadsEntry
+    layers: dict[LayerId, LayerEntry]
+    sha256: dict[str, str]
+
+
+def layer_file(folder: Path, layer_id: str) -> Path:
+    return folder / LAYERS / f"{layer_id}.sqlite"
+
+
+def write_manifest(folder: Path, roads: RoadsEntry, layers: dict[str, LayerEntry]) -> None:
+    """Describe `folder`, whose other files are complete."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    manifest = Manifest(
+        format=FORMAT,
+        built=Date.today(),  # noqa: DTZ011 - the day on the operator's own calendar
+        roads=roads,
+        layers=layers,
+        sha256={path.relative_to(folder).as_posix(): _checksum(path) for path in files},
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Read the manifest and check every file: a lost tile would read as a missing road."""
+    manifest = _parse(folder)
+    for name, checksum in manifest.sha256.items():
+        try:
+            intact = _checksum(folder / name) == checksum
+        except OSError as error:
+            raise damaged(folder, f"{name} cannot be read: {error.strerror}") from error
+        if not intact:
+            raise damaged(folder, f"{name} has changed since it was built")
+    return manifest
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(
+        f"the area {folder} is damaged: {cause} (build it again with `michiban area build`)"
+    )
+
+
+def _parse(folder: Path) -> Manifest:
+    try:
+        data = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError) as error:
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        message = f"{folder} is not an area: {cause} (make one with `michiban area build`)"
+        raise InputError(message) from error
+    except OSError as error:
+        raise InputError(f"the area {folder} cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise damaged(folder, f"{MANIFEST} is not valid JSON") from error
+    match data:
+        case {"format": int(found)} if found != FORMAT:
+            age = "a newer" if found > FORMAT else "an older"
+            raise InputError(
+                f"the area {folder} was built by {age} Michiban: its format is {found}, and this "
+                f"version reads {FORMAT} (use that version, or run `michiban area build` again)"
+            )
+    try:
+        return Manifest.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise damaged(folder, f"{MANIFEST}: {place}: {first['msg']}") from error
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

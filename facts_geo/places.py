@@ -1,0 +1,102 @@
+"""A report's GeoJSON as a checked shape, or the reason why it is no place."""
+
+from typing import Any
+
+import shapely
+from shapely.geometry import shape
+from shapely.geometry.base import BaseGeometry
+
+from engine.facts import MissingFactError, Reason
+
+MAX_POSITIONS = 20_000
+
+# How many lists lie around each position.
+_DEPTHS = {
+    "Point": 0,
+    "MultiPoint": 1,
+    "LineString": 1,
+    "MultiLineString": 2,
+    "Polygon": 2,
+    "MultiPolygon": 3,
+}
+
+
+def read_place(value: Any) -> BaseGeometry:
+    """A valid two-dimensional shape in degrees."""
+    return _place(value, polygons=True)
+
+
+def read_road_place(value: Any, *, snap_points: bool) -> shapely.Point | shapely.LineString:
+    """The line, or with `snap_points` also the point, that a detour goes around."""
+    place = _place(value, polygons=False)
+    # GIS programs save single lines and points as Multi*, and one road as several pieces.
+    if isinstance(place, shapely.MultiLineString):
+        place = shapely.line_merge(place)
+    elif isinstance(place, shapely.MultiPoint) and len(place.geoms) == 1:
+        place = place.geoms[0]
+    if isinstance(place, shapely.Point) and not snap_points:
+        raise _no_location("point_needs_snapping")
+    if not isinstance(place, shapely.Point | shapely.LineString):
+        raise _no_location("unsupported_geometry")
+    return place
+
+
+def read_closed_parts(value: Any) -> list[shapely.Point | shapely.LineString]:
+    """The points and lines of another closure, which a detour has to avoid."""
+    return list(shapely.get_parts(shapely.get_parts(_place(value, polygons=False))))
+
+
+def _place(value: Any, *, polygons: bool) -> BaseGeometry:
+    if value is None:
+        raise _no_location("no_geometry")
+    if not isinstance(value, dict) or not isinstance(kind := value.get("type"), str):
+        raise _no_location("invalid_geometry")
+    if kind not in _DEPTHS or (kind.endswith("Polygon") and not polygons):
+        raise _no_location("unsupported_geometry")
+    coordinates, count = _checked(value.get("coordinates"), _DEPTHS[kind])
+    _check_parts(kind, coordinates)
+    if count > MAX_POSITIONS:
+        raise MissingFactError(Reason.ERROR, "too_many_positions")
+    place = shape({"type": kind, "coordinates": coordinates})
+    if place.is_valid:
+        return place
+    if kind.endswith("Polygon"):
+        raise _no_location("invalid_geometry")
+    # A line that never leaves its first position still says where: it is a point.
+    return shapely.make_valid(place)
+
+
+def _checked(coordinates: Any, depth: int) -> tuple[Any, int]:
+    """The coordinates without heights, and how many positions they hold."""
+    if not isinstance(coordinates, list | tuple) or not coordinates:
+        raise _no_location("invalid_geometry")
+    if depth:
+        parts = [_checked(part, depth - 1) for part in coordinates]
+        return [part for part, _ in parts], sum(count for _, count in parts)
+    if len(coordinates) < 2:
+        raise _no_location("invalid_geometry")
+    lon, lat = coordinates[:2]
+    if not (_is_number(lon) and _is_number(lat)):
+        raise _no_location("invalid_geometry")
+    # NaN fails these comparisons too.
+    if not (-180 <= lon <= 180 and -90 <= lat <= 90):
+        raise _no_location("out_of_range")
+    return (lon, lat), 1
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, float | int) and not isinstance(value, bool)
+
+
+def _check_parts(kind: str, coordinates: Any) -> None:
+    parts = coordinates if kind.startswith("Multi") else [coordinates]
+    if kind.endswith("LineString") and any(len(line) < 2 for line in parts):
+        raise _no_location("invalid_geometry")
+    if kind.endswith("Polygon") and any(
+        len(ring) < 4 or ring[0] != ring[-1] for rings in parts for ring in rings
+    ):
+        raise _no_location("invalid_geometry")
+
+
+def _no_location(detail: str) -> MissingFactError:
+    return MissingFactError(Reason.NO_LOCATION, detail)

@@ -1,0 +1,1 @@
+"""Readers of the files that a municipality has. Only a build imports them."""

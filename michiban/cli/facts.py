@@ -1,0 +1,122 @@
+"""`michiban facts`: what the area says about each feature of a file."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from engine.errors import InputError
+from engine.facts import Fact, Missing, MissingFactError
+from michiban.bundled import PROFILES
+from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.features import Feature, entity_of, read_features
+
+# A fact's deadline runs while it waits for a thread, so only a few features start at once.
+_IN_FLIGHT = 2
+
+type _Row = tuple[Feature, Mapping[str, Fact]]
+
+
+def facts(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Reports or closures, as GeoJSON.")],
+    area: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder made by `area build`.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Look up flood zones, shelters and detours for each feature of a file."""
+    from michiban.settings import load_settings
+
+    folder = load_settings(area=area).area
+    if folder is None:
+        raise InputError(
+            "no area is set (give --area DIR, MICHIBAN_AREA or `area` in the settings)"
+        )
+    features = read_features(file)
+    if not features:
+        err.print(printable(f"warning: {file} has no features"))
+    rows = _look_up(features, folder)
+    asyncio.run(_print_lines(rows) if as_json else _print_table(rows))
+
+
+async def _look_up(features: Sequence[Feature], area: Path) -> AsyncIterator[_Row]:
+    from engine.lookups import FactSources
+    from engine.profiles import load_profile
+    from facts_geo.module import MODULE
+
+    profile = load_profile(PROFILES / "road_closure.yaml")
+    geospatial = {kind.name for kind in MODULE.types}
+    wanted = [fact for fact in profile.facts if fact.type.name in geospatial]
+    async with FactSources({"geo": {"area": area}}) as sources:
+
+        async def row(feature: Feature) -> _Row:
+            context = {"closures": _other_closures(feature)}
+            return feature, await sources.look_up(wanted, entity_of(feature), context)
+
+        running: deque[asyncio.Task[_Row]] = deque()
+        for feature in features:
+            running.append(asyncio.create_task(row(feature)))
+            if len(running) > _IN_FLIGHT:
+                yield await running.popleft()
+        while running:
+            yield await running.popleft()
+
+
+def _other_closures(feature: Feature) -> list[dict[str, Any]]:
+    from facts_geo.places import read_closed_parts
+
+    listed = feature.properties.get("also_closed") or []
+    closures = []
+    for number, item in enumerate(listed if isinstance(listed, list) else [listed], start=1):
+        geometry = item.get("geometry", item) if isinstance(item, dict) else item
+        try:
+            read_closed_parts(geometry)
+        except MissingFactError as error:
+            place = f"feature {feature.id}: also_closed {number}"
+            err.print(printable(f"warning: {place} is left out: {error.missing.detail}"))
+            continue
+        name = f"{feature.id}/also_closed/{number}"
+        closures.append({"id": name, "geometry": geometry, "modes": ["drive", "walk"]})
+    return closures
+
+
+async def _print_lines(rows: AsyncIterator[_Row]) -> None:
+    async for feature, found in rows:
+        print_json({"id": feature.id, "facts": {name: found[name].to_json() for name in found}})
+
+
+async def _print_table(rows: AsyncIterator[_Row]) -> None:
+    table = Table()
+    sources: dict[str, None] = {}
+    async for feature, found in rows:
+        if not table.columns:
+            for name in ("id", *found):
+                table.add_column(name, overflow="fold")
+        table.add_row(*map(printable, [feature.id, *map(_in_words, found.values())]))
+        sources |= {fact.source: None for fact in found.values() if not isinstance(fact, Missing)}
+    if table.columns:
+        out.print(table, soft_wrap=False)
+    for source in sources:
+        out.print(printable(f"Source: {source}"))
+
+
+def _in_words(fact: Fact) -> str:
+    if isinstance(fact, Missing):
+        return f"{fact.reason}: {fact.detail.replace('_', ' ')}"
+    match fact.values:
+        case {"inside": True, "class": str(label)}:
+            return label
+        case {"inside": False}:
+            return "no zone"
+        case {"found": True, "distance_m": distance_m, "name": name}:
+            return f"{distance_m:,} m {name}"
+        case {"found": False}:
+            return "none within 5 km"
+        case {"possible": True, "detour_m": detour_m, "extra_m": extra_m}:
+            return f"{detour_m:,} m (+{extra_m:,})"
+        case _:
+            return "no way around"
