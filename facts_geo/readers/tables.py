@@ -111,7 +111,7 @@ def _bbox(path: Path, bbox: Any) -> BaseGeometry | None:
         case [west, south, east, north] | [west, south, _, east, north, _] if all(
             type(number) in (int, float) and abs(number) < 1e9 for number in bbox
         ) and (west <= east and south <= north):
-            return shapely.box(west, south, east, north)
+            return shapely.Polygon.from_bounds(west, south, east, north)
     raise refusal(path, 'its "bbox" is not [west, south, east, north]')
 
 

@@ -50,7 +50,7 @@ async def _look_up(features: Sequence[Feature], area: Path) -> AsyncIterator[_Ro
 
     profile = load_profile(PROFILES / "road_closure.yaml")
     geospatial = {kind.name for kind in MODULE.types}
-    wanted = [fact for fact in profile.facts if fact.type.name in geospatial]
+    wanted = [fact for fact in profile.facts if fact.type in geospatial]
     async with FactSources({"geo": {"area": area}}) as sources:
 
         async def row(feature: Feature) -> _Row:
