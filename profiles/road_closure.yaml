@@ -145,13 +145,14 @@ questions:
         strong:
           # Calls for help / 救助の要請
           - 助けて | たすけて | 助けに | たすけに | 助けを | たすけを | 助けが | たすけが | 助け出 | 助けられない | 助けがない | 助けが来ない | 死にそう | しにそう | 死ぬ | 死んじゃ | しんじゃ | 命が危 | 命の危険 | 命に関わ | 命にかかわ | ヘルプ
-          - 救助 | 救出 | 救急 | 救命 | レスキュー | きゅうじょ | きゅうしゅつ | きゅうきゅう | 119番 | 119に | 搬送 | 担架 | 救助がない | 救助されていない | 救出されていない | 救急車がない | 救急車がいない
+          - 救助 | 救出 | 救急 | 救命 | レスキュー | きゅうじょ | きゅうしゅつ | きゅうきゅう | 119番 | 119に | 搬送 | 担架
+          - 救助がない | 救助もない | 救助されていない | 救助されてない | 救助していない | 救出されていない | 救出されてない | 救出していない | 救急車がない | 救急車がいない | 救助はまだ | 救助がまだ | 救急車はまだ | 救急車がまだ | 助けがまだ
           - 悲鳴 | 叫び声 | 叫んで | さけんで | うめき | 泣き声 | 泣いて | 人の声 | 声が聞こえ | 声がする | 声がし | 手を振って | 手をふって | 窓を叩 | 窓をたた
           - help me | help us | help him | help her | help them | please help | help please | pls help | need help | needs help | send help | for help | no help | help! | sos | mayday | save us | save me | screaming | screams | crying | shouting | waving | life threatening | going to die | dying
-          - rescue | rescued | rescuer | rescuing | ambulance | paramedic | cpr | no rescue | no ambulance | not rescued | not been rescued | to hospital | to the hospital
+          - rescue | rescued | rescuer | rescuing | ambulance | paramedic | cpr | no rescue | no rescuer | no paramedic | no ambulance | not rescued | not been rescued | to hospital | to the hospital
           # Trapped / 閉じ込め
           - 閉じ込め | 閉じこめ | 閉込め | とじこめ | とじ込め | 取り残さ | 取残さ | とり残さ | とりのこさ | 逃げ遅れ | にげおくれ | 生き埋め | 生埋め | いきうめ | 下敷き | 下じき | したじき | 孤立 | こりつ
-          - 出られない | 出れない | でられない | でれない | 出てこない | 出て来ない | 出てこられない | 出てこれない | 脱出できない | 抜け出せない | 逃げられない | 逃げれない | にげられない | 避難できない | ひなんできない | 降りられない | おりられない | 身動き | みうごき | 動けない | うごけない | 立てない | 起き上がれない
+          - 出られない | 出れない | でられない | でれない | 出てこない | 出てきません | 出て来ない | 出てこられない | 出てこれない | 脱出できない | 抜け出せない | 逃げられない | 逃げれない | にげられない | 避難できない | ひなんできない | 降りられない | おりられない | 身動き | みうごき | 動けない | うごけない | 立てない | 起き上がれない
           - ドア | どあ | 扉 ... 開かない | あかない | 開けられない
           - 中に | なかに | 車内に | 車に | 下に | 屋根に | 屋根の上に | 屋根の上で | 中には | 車内には | 中州に | 運転席に ... 人が | ひとが | 人います | 人いる | 人影 | 誰か | だれか | 子供 | 子ども | こども | 赤ちゃん | 運転手 | 男性 | 女性 | 高齢者 | 年寄 | おばあ | おじい | 家族 | 母 | 父 | 残って | 残され
           - 人が乗っ | 人がのっ | ひとがのっ | 乗ったまま | のったまま | まだ中に | まだなかに | まだ車内 | 車内に水 | 車の中に水 | 車の中まで | 屋根に避難 | 屋根の上に避難 | 屋根に上 | 屋根に登 | しがみつ | つかまって | 掴まって
@@ -166,7 +167,7 @@ questions:
           - はねられ | 撥ねられ | 跳ねられ | ひかれた | ひかれて | 轢かれ | ひき逃げ | 投げ出され | 倒れている人 | 倒れている方 | 倒れた人
           - injured | injury | injuries | hurt | wounded | casualty | casualties | bleeding | blood | unconscious | unresponsive | passed out | not breathing | isn't breathing | can't breathe | no pulse | not responding | in pain | broken leg | broken arm | heart attack | seizure | electrocuted | hypothermia | killed | fatal | fatality | fatalities | run over
           # Missing or in the water / 行方不明・水難
-          - 行方不明 | 行方が | ゆくえふめい | 安否 | あんぴ | 連絡が取れない | 連絡がとれない | 連絡がつかない | 連絡取れない | 連絡つかない | れんらくがとれない | 帰ってこない | 戻ってこない | 戻らない | 姿が見えない
+          - 行方不明 | 行方が | ゆくえふめい | 安否 | 安否は確認 | 安否が確認 | あんぴ | 連絡が取れない | 連絡がとれない | 連絡がつかない | 連絡取れない | 連絡つかない | れんらくがとれない | 帰ってこない | 帰ってきません | 帰って来ない | 帰らない | 戻ってこない | 戻ってきません | 戻って来ない | 戻らない | 姿が見えない
           - 溺れ | おぼれ | 胸まで | 首まで | 肩まで | 腰まで | むねまで | くびまで | こしまで | drowning | drowned | up to my | up to our | up to his | up to her | up to their | unaccounted for
           # Something happens to a person / 人に起きたこと
           - >-
