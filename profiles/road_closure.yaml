@@ -152,9 +152,9 @@ questions:
           - rescue | rescued | rescuer | rescuing | ambulance | paramedic | cpr | no rescue | no rescuer | no paramedic | no ambulance | not rescued | not been rescued | to hospital | to the hospital
           # Trapped / 閉じ込め
           - 閉じ込め | 閉じこめ | 閉込め | とじこめ | とじ込め | 取り残さ | 取残さ | とり残さ | とりのこさ | 逃げ遅れ | にげおくれ | 生き埋め | 生埋め | いきうめ | 下敷き | 下じき | したじき | 孤立 | こりつ
-          - 出られない | 出れない | でられない | でれない | 出てこない | 出てきません | 出て来ない | 出てこられない | 出てこれない | 脱出できない | 抜け出せない | 逃げられない | 逃げれない | にげられない | 避難できない | ひなんできない | 降りられない | おりられない | 身動き | みうごき | 動けない | うごけない | 立てない | 起き上がれない
+          - 出られない | 出れない | でられない | でれない | 出てこない | 出てきません | 降りてこない | 降りてきません | 上がってこない | 上がってきません | 出て来ない | 出てこられない | 出てこれない | 脱出できない | 抜け出せない | 逃げられない | 逃げれない | にげられない | 避難できない | ひなんできない | 降りられない | おりられない | 身動き | みうごき | 動けない | うごけない | 立てない | 起き上がれない
           - ドア | どあ | 扉 ... 開かない | あかない | 開けられない
-          - 中に | なかに | 車内に | 車に | 下に | 屋根に | 屋根の上に | 屋根の上で | 中には | 車内には | 中州に | 運転席に ... 人が | ひとが | 人います | 人いる | 人影 | 誰か | だれか | 子供 | 子ども | こども | 赤ちゃん | 運転手 | 男性 | 女性 | 高齢者 | 年寄 | おばあ | おじい | 家族 | 母 | 父 | 残って | 残され
+          - 中に | なかに | 車内に | 車に | 下に | 屋根に | 屋根の上に | 屋根の上で | 車の中で | 車内で | 車の上に | 中には | 車内には | 中州に | 運転席に ... 人が | ひとが | 人います | 人いる | 人影 | 誰か | だれか | 子供 | 子ども | こども | 赤ちゃん | 運転手 | 男性 | 女性 | 高齢者 | 年寄 | おばあ | おじい | 家族 | 母 | 父 | 残って | 残され
           - 人が乗っ | 人がのっ | ひとがのっ | 乗ったまま | のったまま | まだ中に | まだなかに | まだ車内 | 車内に水 | 車の中に水 | 車の中まで | 屋根に避難 | 屋根の上に避難 | 屋根に上 | 屋根に登 | しがみつ | つかまって | 掴まって
           - 挟まれ | 挟まっ | はさまれ | はさまっ | 巻き込まれ | 巻きこまれ | まきこまれ | 飲み込まれ | のみ込まれ | のみこまれ | 呑まれ
           - trapped | pinned | marooned | entrapment | buried alive | can't get out | can't escape | can't get off | can't move | can't stand | can't evacuate | couldn't get out | unable to get out | unable to escape | unable to move | unable to leave | can't leave | no way out | clinging | holding on | hanging on
@@ -167,7 +167,7 @@ questions:
           - はねられ | 撥ねられ | 跳ねられ | ひかれた | ひかれて | 轢かれ | ひき逃げ | 投げ出され | 倒れている人 | 倒れている方 | 倒れた人
           - injured | injury | injuries | hurt | wounded | casualty | casualties | bleeding | blood | unconscious | unresponsive | passed out | not breathing | isn't breathing | can't breathe | no pulse | not responding | in pain | broken leg | broken arm | heart attack | seizure | electrocuted | hypothermia | killed | fatal | fatality | fatalities | run over
           # Missing or in the water / 行方不明・水難
-          - 行方不明 | 行方が | ゆくえふめい | 安否 | 安否は確認 | 安否が確認 | あんぴ | 連絡が取れない | 連絡がとれない | 連絡がつかない | 連絡取れない | 連絡つかない | れんらくがとれない | 帰ってこない | 帰ってきません | 帰って来ない | 帰らない | 戻ってこない | 戻ってきません | 戻って来ない | 戻らない | 姿が見えない
+          - 行方不明 | 行方が | ゆくえふめい | 安否 | 安否は確認 | 安否が確認 | あんぴ | 連絡が取れない | 連絡がとれない | 連絡がつかない | 連絡取れない | 連絡つかない | れんらくがとれない | 帰ってこない | 帰ってきません | 帰って来ない | 帰らない | 戻ってこない | 戻ってきません | 戻って来ない | 戻らない | 姿が見えない | 行ったきり | いったきり | 行ったまま | 様子がおかしい
           - 溺れ | おぼれ | 胸まで | 首まで | 肩まで | 腰まで | むねまで | くびまで | こしまで | drowning | drowned | up to my | up to our | up to his | up to her | up to their | unaccounted for
           # Something happens to a person / 人に起きたこと
           - >-
@@ -175,14 +175,16 @@ questions:
             | 男性 | 女性 | 年寄 | としより | おじい | おばあ | おじさん | おばさん | 運転手 | うんてんしゅ | ドライバー | 乗客
             | 住民が | 作業員 | 家族 | 父 | 母 | 夫が | 妻が | 息子 | 娘 | 孫 | 友人 | 友達 | 名が
             ... 倒れ | たおれ | 流され | ながされ | 埋ま | 埋も | うまっ | 落ち | おち | 転落 | 転倒 | 転ん | 沈ん | 浮い | 動かない
-            | うごかない | 残され | 残って | 見当たらない | 見つからない | いなくなっ | はまっ | 直撃 | 当たっ | 震え | 立ち往生
+            | うごかない | 残され | 残って | 見当たらない | 見つからない | いなくなっ | はまっ | 直撃 | 当たっ | 震え | 立ち往生 | 車の上 | 屋根の上 | 水の中 | 車の中 | 車内
           - >-
             someone | somebody | anyone | person | people | man | woman | men | women | child | children | kid | boy
             | girl | baby | driver | passenger | pedestrian | cyclist | rider | resident | worker | family | elderly
             | mother | father | mom | mum | dad | wife | husband | son | daughter | grandma | grandmother | grandfather
             | neighbor | neighbour | friend | i'm | i am | we're | we are | he | she
             ... stuck | stranded | swept | washed away | buried | crushed | fell | lying | collapsed | missing | inside
-            | underneath | under the | under a | on the roof | on top of | in the water | in the river | in the car
+            | underneath | under the car | under a car | under the tree | under a tree | under the rubble | under the mud
+            | on the roof | on top of | in the water | in the river | in the car | in a car | in the vehicle | in the van
+            | in the bus | in the truck | in the flooded | in a flooded | in his car | in her car | in my car | in their car
             | not moving | hit by | struck | knocked | caught in | cut off
           # A vehicle or home that may have people in it / 人がいるかもしれない車や家
           - 車が | 車ごと | くるまが | バスが | トラックが | 軽トラが | バイクが | タクシーが | 家が | 家屋が | 民家が | 住宅が ... 流され | ながされ | 沈ん | 沈み | しずん | 水没 | すいぼつ | 転落 | 川に落ち | 穴に落ち | 埋ま | 埋も | 押しつぶ | 押し潰 | つぶれ | 潰れ | 炎上 | 燃え
@@ -193,10 +195,13 @@ questions:
           - 立ち往生 | 立往生 | 動かない | 水没 | 流され | 脱輪 | 横転 | 転落 | 衝突 | 追突 | 大破 | stranded | stuck | stalled | submerged | swept | overturned | rollover | head on
           - 火事 | 火災 | 火花 | 煙が | 爆発 | ガス漏れ | ガス臭 | ガスの臭 | ガスのにお | 漏電 | fire | smoke | sparks | sparking | explosion | gas leak | live wire | power line
           - 電線 | でんせん ... 切れ | 垂れ | たれ | 落ち
+          # A notice from a road office seldom speaks of one person. / 特定の人への言及
+          - おじいさん | おじいちゃん | おばあさん | おばあちゃん | お年寄り | 男性 | 女性 | 赤ちゃん | 男の子 | 女の子 | 男の人 | 女の人 | man | woman | baby | boy | girl | elderly | someone | somebody
+          - 家の中 | 家に水 | 床上 | 二階に | 2階に | 水が入って | upstairs | water is coming in
           - 人がいる | 人がいます | ひとがいる | 車いす | 車椅子 | 寝たきり | 一人暮らし | 妊婦 | 透析 | 酸素 | wheelchair | pregnant | bedridden
         ignore:
           - がけが | だけが | はけが | かけが | 掛けが | 付けが | つけが | 除けが | よけが | どけが | 解けが | 溶けが | 抜けが | 受けが | 分けが | 向けが | 開けが | 焼けが | 負けが
-          - 緊急車両 | 緊急輸送 | 緊急自動車 | 救急車両 | 救助訓練 | 救急病院 | 丈夫が | 業者が | 管理者が | 片方が | 両方が | 夕方が | 秩父 | 心苦しい | 見苦しい | emergency vehicle | emergency service | fire station | fire hydrant
+          - 緊急車両 | 緊急輸送 | 緊急自動車 | 救急車両 | 救助訓練 | 救急病院 | 丈夫が | 業者が | 管理者が | 片方が | 両方が | 夕方が | 秩父 | 落ち葉 | 心苦しい | 見苦しい | emergency vehicle | emergency service | fire station | fire hydrant
 
   - name: underpass
     type: noul
@@ -224,7 +229,7 @@ questions:
     keywords:
       true:
         strong:
-          - 崩落 | 崩壊 | 崩れ | 崩土 | くずれ | ほうらく | ほうかい | 土石流 | どせきりゅう | 地滑り | 地すべり | じすべり | 山津波 | 雪崩 | なだれ | 倒壊 | とうかい
+          - 崩落 | 崩壊 | 崩れ | 土砂崩れ | 土砂くずれ | 崩土 | くずれ | ほうらく | ほうかい | 土石流 | どせきりゅう | 地滑り | 地すべり | じすべり | 山津波 | 雪崩 | なだれ | 倒壊 | とうかい
           - 陥没 | かんぼつ | 落橋 | 決壊 | けっかい | 流失 | 大穴 | 大きな穴 | えぐれ | えぐられ | 抜け落ち
           - 橋が | 橋げたが | 橋桁が | 橋脚が | はしが | 道が | 道路が | みちが | どうろが | 路肩が | 路面が ... 落ち | おち | 流され | ながされ | 折れ | 傾い | 無くなっ | 消え | 割れ | 抜け | 削られ
           - 道がなくなっ | 道路がなくなっ | 橋がなくなっ | 橋がない
@@ -232,7 +237,7 @@ questions:
         weak:
           - 落石 | 土砂 | 亀裂 | 地割れ | 沈下 | 洗掘 | 傾い | 倒れそう | 落ちそう | rockfall | cracked | cracks | subsidence | leaning | sagging
         ignore:
-          - 荷崩れ | 荷くずれ | 天気が崩れ | 崩壊対策 | 崩壊防止 | 崩落防止 | 崩落対策 | 崩れ対策 | 崩れ防止 | 地すべり対策 | 地滑り対策 | 雪崩対策 | 雪崩防止 | 落石防止 | 落石対策 | 落石防護 | avalanche control
+          - 土砂降り | 土砂ぶり | 荷崩れ | 荷くずれ | 天気が崩れ | 崩壊対策 | 崩壊防止 | 崩落防止 | 崩落対策 | 崩れ対策 | 崩れ防止 | 地すべり対策 | 地滑り対策 | 雪崩対策 | 雪崩防止 | 落石防止 | 落石対策 | 落石防護 | avalanche control
 
   - name: cause
     type: choice
