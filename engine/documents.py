@@ -12,7 +12,7 @@ from engine.document_wording import explain
 from engine.errors import FileError, Problem
 from engine.textfiles import read_text
 
-__all__ = ["SUFFIXES", "Document", "Location", "load_document"]
+__all__ = ["MAX_BYTES", "SUFFIXES", "Document", "Location", "load_document"]
 
 MAX_BYTES = 1024 * 1024
 SUFFIXES = (".yaml", ".yml", ".json")

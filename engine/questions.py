@@ -1,8 +1,10 @@
 """The three types of question that a profile can put to a model."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from engine.keywords import Examples, Keywords
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
@@ -22,8 +24,8 @@ class Option(Strict):
 class _Question(Strict):
     name: Name
     instructions: Text
-    keywords: Any = None
-    examples: Any = None
+    keywords: Keywords | None = None
+    examples: Examples | None = None
 
 
 class NoulQuestion(_Question):
@@ -42,3 +44,10 @@ class ScoreQuestion(_Question):
 
 
 Question = Annotated[NoulQuestion | ChoiceQuestion | ScoreQuestion, Field(discriminator="type")]
+
+
+def options_of(question: Question) -> tuple[str, ...]:
+    """The keys of an answer's probabilities: a choice's options, or a score's levels."""
+    if question.type == "choice":
+        return tuple(option.value for option in question.criteria)
+    return tuple(map(str, range(len(question.criteria)))) if question.type == "score" else ()

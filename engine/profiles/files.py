@@ -1,0 +1,78 @@
+"""Finding profiles and case files, which may share a folder."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from engine.documents import MAX_BYTES, SUFFIXES, Document, load_document
+from engine.errors import FileError, Problem
+from engine.textfiles import read_text
+
+type FileKind = Literal["profile", "case file"]
+
+_TOP_KEY = re.compile(r'^(?:[{ \t]{0,4}")?(\w+)"? ?[:：]', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file with its content, or with the reason why it has none."""
+
+    path: Path
+    content: Document | FileError
+
+
+def read_source(path: Path) -> Source:
+    try:
+        return Source(path, load_document(path))
+    except FileError as error:
+        return Source(path, error)
+
+
+def find_sources(paths: Iterable[Path], kind: FileKind) -> tuple[list[Source], list[Problem]]:
+    """The files of that kind, each once, and a problem for each path that is no use.
+
+    A file that looks like neither kind counts as both, so that it is never passed over silently.
+    """
+    found: dict[Path, Source] = {}
+    problems: list[Problem] = []
+    passed_over: list[Problem] = []
+    for path in paths:
+        if not path.exists():
+            problems.append(Problem(file=str(path), message="does not exist"))
+            continue
+        files = _files_in(path) if path.is_dir() else [path]
+        sources = [s for s in map(read_source, files) if _kind(s) in (kind, None)]
+        for source in sources:
+            found.setdefault(source.path.parent.resolve() / source.path.name, source)
+        if not sources and path.is_dir():
+            message = f"holds no {kind} ({', '.join(SUFFIXES)})"
+            problems.append(Problem(file=str(path), message=message))
+        elif not sources:
+            passed_over.append(Problem(file=str(path), message=f"is not a {kind}"))
+    # A shell's `*.yaml` names both kinds, which is only a problem when nothing is left.
+    return list(found.values()), problems + ([] if found else passed_over)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def _kind(source: Source) -> FileKind | None:
+    keys: set[str] = set()
+    if isinstance(source.content, FileError):
+        with suppress(FileError):
+            keys = set(_TOP_KEY.findall(read_text(source.path, max_bytes=MAX_BYTES)))
+    elif isinstance(source.content.data, dict):
+        keys = set(source.content.data)
+    if keys & {"policy", "questions"}:
+        return "profile"
+    return "case file" if keys & {"cases", "profile"} else None

@@ -1,0 +1,185 @@
+"""One document to a profile, or to all of its problems."""
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from engine import plugins
+from engine.conditions import (
+    Condition,
+    ConditionError,
+    Scope,
+    UnreadableNameError,
+    decision_scope,
+    parse_condition,
+    profile_scope,
+)
+from engine.documents import Document, Location
+from engine.facts import FactType
+from engine.hints import closest, did_you_mean, quoted
+from engine.keywords import keyword_problems
+from engine.profiles.coherence import check_coherence
+from engine.profiles.findings import Findings, entries, value_at
+from engine.profiles.profile import FactSpec, Policy, Profile, Rule
+from engine.profiles.schema import FactEntry, PolicyEntry, ProfileFile
+from engine.questions import Question
+
+type FactTypes = Mapping[str, FactType]
+
+_QUESTION: TypeAdapter[Question] = TypeAdapter(Question)
+_PULL_REQUEST_FACT = re.compile(r"github_|coderabbit")
+_J_SHIS_LAYER = re.compile(r"j[-_]?shis")
+
+
+def parse_profile(
+    data: Mapping[str, Any],
+    *,
+    file: str,
+    fact_types: FactTypes | None = None,
+    required: Mapping[str, Profile] | None = None,
+) -> Profile:
+    """Check a parsed profile. `file` names it in errors; `required` has profiles by id."""
+    document = Document(file=file, data=deepcopy(data))
+    return build_profile(Findings(document), fact_types, required or {})
+
+
+def build_profile(
+    findings: Findings, fact_types: FactTypes | None, required: Mapping[str, Profile | None]
+) -> Profile:
+    """`required` maps an id to None when that profile's trouble is already in `findings`."""
+    data = findings.document.data
+    types = plugins.fact_types() if fact_types is None else fact_types
+    offered = data
+    if isinstance(data, dict) and "images" in data:
+        findings.add(("images",), "Pointsman's 'images' are not offered", "remove the key")
+        offered = {key: value for key, value in data.items() if key != "images"}
+    file = findings.read(ProfileFile, offered)
+    check_coherence(findings)
+    facts = [_fact(at, entry, types, findings) for at, entry in _named(data, "facts")]
+    scope = profile_scope(
+        {entry["name"]: _question(at, entry, findings) for at, entry in _named(data, "questions")},
+        {entry["name"]: types.get(str(entry.get("type"))) for _, entry in _named(data, "facts")},
+        {
+            entry["name"]: _decision(at, entry, required, findings)
+            for at, entry in _named(data, "requires")
+        },
+    )
+    conditions = _conditions(scope, findings)
+    if file is None or findings.problems:
+        raise findings.error()
+    return Profile(
+        id=file.id,
+        version=file.version,
+        title=file.title,
+        description=file.description,
+        model=file.model,
+        fallback_models=tuple(file.fallback_models),
+        input=tuple(file.input) or None,
+        questions=tuple(file.questions),
+        facts=tuple(fact for fact in facts if fact),
+        requires=tuple(file.requires),
+        policy=_policy(file.policy, conditions),
+        log=file.log,
+        mcp=file.mcp,
+        content=data,
+    )
+
+
+def _named(data: Any, key: str) -> list[tuple[Location, dict[str, Any]]]:
+    return [(at, item) for at, item in entries(data, key) if type(value_at(item, "name")) is str]
+
+
+def _question(at: Location, entry: dict[str, Any], findings: Findings) -> Question | None:
+    try:
+        question = _QUESTION.validate_python(entry)
+    except ValidationError:
+        return None  # Reported with the whole file.
+    for inside, message, fix in keyword_problems(question):
+        findings.add((*at, *inside), message, fix)
+    return question
+
+
+def _fact(
+    at: Location, entry: dict[str, Any], types: FactTypes, findings: Findings
+) -> FactSpec | None:
+    name = entry.get("type")
+    if not isinstance(name, str) or findings.full:
+        return None
+    if name not in types:
+        if _PULL_REQUEST_FACT.match(name):
+            message = f"Pointsman's pull-request facts, such as {quoted(name)}, are not offered"
+            findings.add((*at, "type"), message, "remove the fact and its rules")
+        else:
+            message = f"no installed module offers the fact type {quoted(name)}"
+            findings.add((*at, "type"), message, did_you_mean(name, types))
+        return None
+    layer = entry.get("layer")
+    if isinstance(layer, str) and _J_SHIS_LAYER.match(layer):
+        message = f"Pointsman's J-SHIS layers, such as {quoted(layer)}, are not offered"
+        findings.add((*at, "layer"), message, "remove the fact and its rules")
+    given = {key: value for key, value in entry.items() if key not in FactEntry.model_fields}
+    settings = findings.read(types[name].settings, given, at)
+    if settings is None or "at" not in entry:
+        return None
+    return FactSpec(
+        name=entry["name"], type=name, at=entry["at"], settings=settings, declared=types[name]
+    )
+
+
+def _decision(
+    at: Location, entry: dict[str, Any], required: Mapping[str, Profile | None], findings: Findings
+) -> Scope | None:
+    wanted = entry.get("profile")
+    if not isinstance(wanted, str) or findings.full:
+        return None
+    if wanted == findings.document.data.get("id"):
+        findings.add((*at, "profile"), "a profile cannot require itself")
+        return None
+    if wanted not in required:
+        meant = closest(wanted, required)
+        fix = f"did you mean '{meant}'?" if meant else "put its file beside this one"
+        findings.add((*at, "profile"), f"the required profile {quoted(wanted)} is not found", fix)
+    if (profile := required.get(wanted)) is None:
+        return None
+    return decision_scope(
+        entry["name"],
+        actions=profile.actions,
+        outcomes=profile.outcomes,
+        questions={question.name: question for question in profile.questions},
+        facts={fact.name: fact.declared for fact in profile.facts},
+    )
+
+
+def _conditions(scope: Scope, findings: Findings) -> list[Condition]:
+    conditions = []
+    for at, rule in entries(findings.document.data, "policy", "rules"):
+        text = value_at(rule, "when")
+        if not isinstance(text, str) or not text.strip() or findings.full:
+            continue
+        try:
+            conditions.append(parse_condition(text, scope))
+        except ConditionError as error:
+            findings.add((*at, "when"), f"rule {at[-1]}: {error.message}", error.fix)
+        except UnreadableNameError:
+            continue
+    return conditions
+
+
+def _policy(entry: PolicyEntry, conditions: list[Condition]) -> Policy:
+    actions = [*(rule.action for rule in entry.rules), entry.default]
+    answers = entry.people_answers or [*(a for a in actions if a != "review"), "reject"]
+    return Policy(
+        rules=tuple(
+            Rule(when=rule.when, condition=condition, action=rule.action, because=rule.because)
+            for rule, condition in zip(entry.rules, conditions, strict=True)
+        ),
+        default=entry.default,
+        people_check=tuple(entry.people_check),
+        people_answers=tuple(dict.fromkeys(answers)),
+        passes=tuple(entry.passes),
+        without_model=entry.without_model,
+        may_be_missing={fact: frozenset(reasons) for fact, reasons in entry.may_be_missing.items()},
+    )

@@ -1,0 +1,100 @@
+"""A profile that has been checked, ready to decide."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from engine.answers import Answer
+from engine.conditions import Condition, EarlierDecision, FirstTrue, compile_conditions
+from engine.facts import Fact, FactSettings, FactType, Reason
+from engine.profiles.schema import Bilingual, Input, LogOptions, McpOptions, Requirement
+from engine.questions import Question
+
+_NO_DECISIONS: Mapping[str, EarlierDecision] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The action, and the zero-based rule that gave it (None for the default)."""
+
+    action: str
+    rule: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactSpec:
+    name: str
+    type: str
+    at: str
+    settings: FactSettings
+    # The declaration of `type`: its fields, negative result and deadline.
+    declared: FactType = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    when: str
+    condition: Condition = field(repr=False)
+    action: str
+    because: Bilingual | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    rules: tuple[Rule, ...]
+    default: str
+    people_check: tuple[str, ...]
+    people_answers: tuple[str, ...]
+    # Empty when the profile does not declare it.
+    passes: tuple[str, ...]
+    without_model: bool
+    may_be_missing: Mapping[str, frozenset[Reason]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    id: str
+    version: int
+    title: Bilingual
+    description: Bilingual
+    model: str
+    fallback_models: tuple[str, ...]
+    # None when the state goes to the model unchanged.
+    input: tuple[Input, ...] | None
+    questions: tuple[Question, ...]
+    facts: tuple[FactSpec, ...]
+    requires: tuple[Requirement, ...]
+    policy: Policy
+    log: LogOptions
+    mcp: McpOptions
+    # The document as it was written, in plain dicts and lists.
+    content: Mapping[str, Any] = field(repr=False)
+    _first_true: FirstTrue = field(init=False, repr=False, compare=False)
+    _verdicts: Mapping[int | None, Verdict] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        rules = self.policy.rules
+        verdicts: dict[int | None, Verdict] = {i: Verdict(r.action, i) for i, r in enumerate(rules)}
+        verdicts[None] = Verdict(self.policy.default, None)
+        object.__setattr__(self, "_verdicts", verdicts)
+        object.__setattr__(self, "_first_true", compile_conditions([r.condition for r in rules]))
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """What the rules and the default can give, in the order of the rules."""
+        return tuple(dict.fromkeys(verdict.action for verdict in self._verdicts.values()))
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The actions, and what else a person can answer."""
+        return tuple(dict.fromkeys((*self.actions, *self.policy.people_answers)))
+
+    def evaluate(
+        self,
+        answers: Mapping[str, Answer],
+        facts: Mapping[str, Fact],
+        decisions: Mapping[str, EarlierDecision] = _NO_DECISIONS,
+    ) -> Verdict:
+        """Apply the rules. An absent answer is unknown; an absent fact or decision is missing."""
+        return self._verdicts[self._first_true(answers, facts, decisions)]
