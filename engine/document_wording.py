@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -49,11 +50,10 @@ def explain(
     meant: set[Location] = set()
     kinds: dict[Location, list[str]] = {}
     details = [(_locate(data, detail), detail) for detail in error.errors()[:_MAX_ERRORS]]
-    schema = _schema(model)
     for inner, detail in details:
         if detail["type"] == "extra_forbidden":
             key, holder = str(inner[-1]), (*at, *inner[:-1])
-            unused = _unused_keys(schema, data, inner[:-1])
+            unused = _unused_keys(_schema(model), data, inner[:-1])
             meant.add((*holder, closest(key, unused) or key))
             within = f" in {place(holder)}" if holder else ""
             message = f"unknown key {quoted(key)}{within}"
@@ -177,6 +177,7 @@ def _at(data: Any, location: Location) -> Any:
     return data
 
 
+@cache
 def _schema(model: type[BaseModel]) -> dict[str, Any]:
     try:
         return model.model_json_schema()

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+KIND_NAMES = {"boolean": "true or false", "number": "a number", "string": "text"}
 _MAX_LISTED = 12
 
 

@@ -22,7 +22,7 @@ from engine.conditions.tree import (
     Or,
     Reference,
 )
-from engine.hints import did_you_mean, quoted
+from engine.hints import KIND_NAMES, did_you_mean, quoted
 
 MAX_LEVELS = 64
 
@@ -45,7 +45,6 @@ STRING: /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/s
 %ignore /\s+/
 """
 _NUMBER = re.compile(r"-?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
-_KIND_NAMES = {"boolean": "true or false", "number": "a number", "string": "text"}
 
 
 @cache
@@ -106,13 +105,13 @@ def _comparison(first: Token, operator: Token, second: Token, *, scope: Scope) -
         )
     if left.kind != right.kind:
         raise ConditionError(
-            f"{first[:200]} is {_KIND_NAMES[left.kind]}, "
-            f"but {second[:200]} is {_KIND_NAMES[right.kind]}",
+            f"{first[:200]} is {KIND_NAMES[left.kind]}, "
+            f"but {second[:200]} is {KIND_NAMES[right.kind]}",
             slips.kind_fix(left, right) or slips.kind_fix(right, left),
         )
     if left.kind != "number" and operator not in ("==", "!="):
         raise ConditionError(
-            f"'{operator}' orders numbers only, and {first[:200]} is {_KIND_NAMES[left.kind]}",
+            f"'{operator}' orders numbers only, and {first[:200]} is {KIND_NAMES[left.kind]}",
             "use == or !=",
         )
     for one, other in ((left, right), (right, left)):

@@ -1,6 +1,7 @@
 """Finding profiles and case files, which may share a folder."""
 
 import re
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,10 +41,13 @@ def find_sources(paths: Iterable[Path], kind: FileKind) -> tuple[list[Source], l
     problems: list[Problem] = []
     passed_over: list[Problem] = []
     for path in paths:
-        if not path.exists():
-            problems.append(Problem(file=str(path), message="does not exist"))
+        try:
+            files = _files_in(path) if stat.S_ISDIR(path.stat().st_mode) else [path]
+        except OSError as error:
+            gone = isinstance(error, FileNotFoundError)
+            message = "does not exist" if gone else f"cannot be read: {error.strerror}"
+            problems.append(Problem(file=str(path), message=message))
             continue
-        files = _files_in(path) if path.is_dir() else [path]
         sources = [s for s in map(read_source, files) if _kind(s) in (kind, None)]
         for source in sources:
             found.setdefault(source.path.parent.resolve() / source.path.name, source)
