@@ -41,11 +41,6 @@ def read_road_place(value: Any, *, snap_points: bool) -> shapely.Point | shapely
     return place
 
 
-def read_closed_parts(value: Any) -> list[shapely.Point | shapely.LineString]:
-    """The points and lines of another closure, which a detour has to avoid."""
-    return list(shapely.get_parts(shapely.get_parts(_place(value, polygons=False))))
-
-
 def _place(value: Any, *, polygons: bool) -> BaseGeometry:
     if value is None:
         raise _no_location("no_geometry")

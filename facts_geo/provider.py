@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from engine.errors import InputError
 from engine.facts import Fact, FactProvider, FactQuery, Known, MissingFactError, Reason
@@ -15,7 +16,7 @@ from engine.paths import resolve
 from facts_geo.area import Area, Sourced
 from facts_geo.layers import Zone
 from facts_geo.module import DetourSettings, InsideSettings, Mode, NearestSettings
-from facts_geo.places import read_closed_parts, read_place, read_road_place
+from facts_geo.places import read_place, read_road_place
 
 _THREADS = 2
 _NO_ZONE = Zone(0, "")
@@ -113,13 +114,11 @@ def _layer[T](layers: Mapping[str, Sourced[T]], name: str) -> Sourced[T]:
     return layers[name]
 
 
-def _closed_to(
-    mode: Mode, context: Mapping[str, Any]
-) -> Iterator[shapely.Point | shapely.LineString]:
-    """The points and lines of the other closures that block `mode`."""
+def _closed_to(mode: Mode, context: Mapping[str, Any]) -> Iterator[BaseGeometry]:
+    """The other closures that block `mode`, each Multi* as its parts."""
     for closure in context.get("closures", ()):
         if mode not in closure["modes"]:
             continue
         # One that cannot be put on a road must not take every other report's detour with it.
         with suppress(MissingFactError):
-            yield from read_closed_parts(closure["geometry"])
+            yield from shapely.get_parts(read_place(closure["geometry"]))

@@ -12,6 +12,8 @@ from facts_geo.metres import Floats, scale_at, scaled, widened
 _NEIGHBOUR = 3
 _MIN_REACH_M = 1000
 _MAX_REACH_M = 5000
+# Japan's smallest municipality has 3.5 km², so a smaller gap is a hill or a lake, not a neighbour.
+_MAX_GAP_M2 = 3e6
 
 
 class Coverage(threading.local):
@@ -47,4 +49,9 @@ def around_sites(positions: Floats) -> BaseGeometry:
     sites = np.unique(positions, axis=0) * scale
     gaps_m, _ = KDTree(sites).query(sites, k=[_NEIGHBOUR + 1])
     reach_m = np.clip(np.ravel(gaps_m), _MIN_REACH_M, _MAX_REACH_M)
-    return scaled(shapely.union_all(shapely.buffer(shapely.points(sites), reach_m)), 1 / scale)
+    reached = shapely.union_all(shapely.buffer(shapely.points(sites), reach_m))
+    holes = [
+        shapely.Polygon(ring) for part in shapely.get_parts(reached) for ring in part.interiors
+    ]
+    gaps = [hole for hole in holes if hole.area < _MAX_GAP_M2]
+    return scaled(shapely.union_all([reached, *gaps]), 1 / scale)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich import box
 from rich.table import Table
 
 from engine.errors import InputError
@@ -67,14 +68,14 @@ async def _look_up(features: Sequence[Feature], area: Path) -> AsyncIterator[_Ro
 
 
 def _other_closures(feature: Feature) -> list[dict[str, Any]]:
-    from facts_geo.places import read_closed_parts
+    from facts_geo.places import read_place
 
     listed = feature.properties.get("also_closed") or []
     closures = []
     for number, item in enumerate(listed if isinstance(listed, list) else [listed], start=1):
         geometry = item.get("geometry", item) if isinstance(item, dict) else item
         try:
-            read_closed_parts(geometry)
+            read_place(geometry)
         except MissingFactError as error:
             place = f"feature {feature.id}: also_closed {number}"
             err.print(printable(f"warning: {place} is left out: {error.missing.detail}"))
@@ -90,7 +91,7 @@ async def _print_lines(rows: AsyncIterator[_Row]) -> None:
 
 
 async def _print_table(rows: AsyncIterator[_Row]) -> None:
-    table = Table()
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     sources: dict[str, None] = {}
     async for feature, found in rows:
         if not table.columns:

@@ -53,3 +53,10 @@ def test_a_list_of_sites_reaches_far_only_where_sites_are_few():
     assert not covers(-1100, 1000)
     assert covers(12_000, 4500)
     assert not covers(12_000, 5100)
+
+
+@pytest.mark.parametrize(("radius_m", "covered"), [(1800, True), (2500, False)])
+def test_a_gap_between_sites_is_covered_unless_a_town_would_fit(radius_m, covered):
+    ring = shapely.get_coordinates(shapely.Point(0, 0).buffer(radius_m))
+    coverage = around_sites(np.array([at(*corner) for corner in ring]))
+    assert coverage.covers(shapely.Point(at(0, 0))) == covered
