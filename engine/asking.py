@@ -3,20 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from engine import plugins
 from engine.errors import InputError, ModelError
 from engine.models import Model, Reply
 from engine.paths import resolve
+from engine.profiles import NO_MODEL, Profile
 from engine.questions import Question
-
-if TYPE_CHECKING:
-    from engine.profiles import Profile
 
 logger = logging.getLogger(__name__)
 
-NO_MODEL = "none"
 SOURCE_KEY = "_source"
 DEADLINE_S = 10.0
 _ABSENT = object()
@@ -26,7 +23,7 @@ class NoInputError(InputError):
     """The state holds none of the profile's inputs."""
 
 
-def model_state(profile: "Profile", state: Any) -> Any:
+def model_state(profile: Profile, state: Any) -> Any:
     """What the model may see: the profile's inputs, or the whole state when it names none."""
     if isinstance(state, dict):
         state = {key: value for key, value in state.items() if key != SOURCE_KEY}
@@ -56,7 +53,7 @@ class Models:
         for model in self._models.values():
             await model.aclose()
 
-    async def ask(self, profile: "Profile", state: Any) -> Reply:
+    async def ask(self, profile: Profile, state: Any) -> Reply:
         """The first reply that fits the questions. `state` comes from `model_state`."""
         if not profile.questions:
             return Reply(NO_MODEL, {})

@@ -2,15 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from engine import plugins
 from engine.facts import (
     Fact,
     FactModule,
     FactQuery,
-    FactSettings,
     FactType,
     Known,
     Missing,
@@ -19,23 +18,11 @@ from engine.facts import (
 )
 from engine.field_facts import kind_of
 from engine.paths import resolve
+from engine.profiles import FactSpec
 
 logger = logging.getLogger(__name__)
 
 MAX_SOURCE_CHARACTERS = 200
-
-
-class WantedFact(Protocol):
-    """One entry of a profile's `facts`."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def type(self) -> str: ...
-    @property
-    def at(self) -> str: ...
-    @property
-    def settings(self) -> FactSettings: ...
 
 
 class FactSources:
@@ -47,7 +34,6 @@ class FactSources:
         modules: Mapping[str, FactModule] | None = None,
     ) -> None:
         modules = plugins.fact_modules() if modules is None else modules
-        self.types = plugins.fact_types(modules)
         self.versions = {name: module.version for name, module in modules.items()}
         self._module_of = {t.name: name for name, module in modules.items() for t in module.types}
         self._providers = {
@@ -62,36 +48,30 @@ class FactSources:
             await provider.aclose()
 
     async def look_up(
-        self, wanted: Iterable[WantedFact], state: Any, context: Mapping[str, Any] | None = None
+        self, wanted: Sequence[FactSpec], state: Any, context: Mapping[str, Any] | None = None
     ) -> dict[str, Fact]:
         """Look up all the facts at once, each under its own deadline. Never fails."""
-        queries = {
-            fact.name: FactQuery(
-                type=fact.type,
-                settings=fact.settings,
-                value=resolve(state, fact.at),
-                state=state,
-                context=context or {},
-            )
-            for fact in wanted
-        }
-        facts = await asyncio.gather(*map(self._one, queries.values()))
-        return dict(zip(queries, facts, strict=True))
+        facts = await asyncio.gather(*(self._one(spec, state, context or {}) for spec in wanted))
+        return {spec.name: fact for spec, fact in zip(wanted, facts, strict=True)}
 
-    async def _one(self, query: FactQuery) -> Fact:
-        fact_type = self.types.get(query.type)
-        if fact_type is None:
-            return Missing(Reason.UNAVAILABLE, "module_not_installed")
+    async def _one(self, spec: FactSpec, state: Any, context: Mapping[str, Any]) -> Fact:
+        query = FactQuery(
+            type=spec.type,
+            settings=spec.settings,
+            value=resolve(state, spec.at),
+            state=state,
+            context=context,
+        )
         try:
-            async with asyncio.timeout(fact_type.timeout_s):
-                fact = await self._providers[self._module_of[query.type]].look_up(query)
-            return _as_declared(fact, fact_type)
+            async with asyncio.timeout(spec.declared.timeout_s):
+                fact = await self._providers[self._module_of[spec.type]].look_up(query)
+            return _as_declared(fact, spec.declared)
         except MissingFactError as error:
             return error.missing
         except TimeoutError:
             return Missing(Reason.TIMEOUT, "deadline_passed")
         except Exception:
-            logger.exception("a look-up of a fact of type %s failed", query.type)
+            logger.exception("the look-up of the fact %s failed", spec.name)
             return Missing(Reason.ERROR, "source_failed")
 
 

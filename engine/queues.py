@@ -1,0 +1,148 @@
+"""Durable queues, for the inbox and the outbox: at least once, and in order for each key."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, exists, func, select
+
+from engine import clock
+from engine.errors import InputError, MichibanError, StoreError
+from engine.store import Database
+from engine.tables import jobs
+
+logger = logging.getLogger(__name__)
+
+_POLL_S = 0.25
+# New jobs go before retries, and do not wait for a clock that was set back.
+_AT_ONCE = datetime.fromtimestamp(0, UTC)
+_FIRST_RETRY_S = 0.25
+_LONGEST_RETRY_S = 30.0
+# An error that nobody foresaw is probably a bug, and would hold up its key for ever.
+_ATTEMPTS_AT_UNFORESEEN = 5
+
+_earlier = jobs.alias("earlier")
+_DUE = (
+    select(jobs.c.id, jobs.c.key, jobs.c.payload, jobs.c.attempts)
+    .where(
+        jobs.c.queue == bindparam("queue"),
+        jobs.c.due_at <= bindparam("now"),
+        jobs.c.key.not_in(bindparam("busy", expanding=True)),
+        ~exists().where(
+            _earlier.c.queue == jobs.c.queue,
+            _earlier.c.key == jobs.c.key,
+            _earlier.c.id < jobs.c.id,
+            _earlier.c.due_at.is_not(None),
+        ),
+    )
+    .order_by(jobs.c.due_at, jobs.c.id)
+    .limit(bindparam("limit"))
+)
+_DELETE = jobs.delete().where(jobs.c.id == bindparam("job"))
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    key: str
+    payload: Any
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int
+    given_up: int
+
+
+type Handler = Callable[[Job], Awaitable[None]]
+
+
+class Queue:
+    """A job stays stored until its handler returns.
+
+    A handler raises `InputError` when trying again cannot help: the job is then kept, with the
+    cause, and its key moves on. After any other `MichibanError` it is tried again, without end.
+    """
+
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        self.name = name
+        self._changed = asyncio.Event()
+
+    def add(self, connection: Connection, entries: Iterable[tuple[str, Any]]) -> None:
+        """Add (key, payload) pairs in the caller's transaction. Call `wake` after the commit."""
+        common = {"queue": self.name, "created_at": clock.now(), "due_at": _AT_ONCE, "attempts": 0}
+        if rows := [{"key": key, "payload": payload, **common} for key, payload in entries]:
+            connection.execute(jobs.insert(), rows)
+
+    def wake(self) -> None:
+        self._changed.set()
+
+    def backlog(self, connection: Connection) -> Backlog:
+        counts = select(func.count(), func.count(jobs.c.due_at)).where(jobs.c.queue == self.name)
+        total, waiting = connection.execute(counts).one()
+        return Backlog(waiting, total - waiting)
+
+    async def work(self, handler: Handler, *, concurrency: int) -> None:
+        """Handle jobs until cancelled."""
+        busy: set[str] = set()
+
+        async def run(job: Job) -> None:
+            try:
+                await self._attempt(handler, job)
+            except StoreError as error:
+                logger.error("%s: %s", self.name, error)
+                await asyncio.sleep(1)
+            finally:
+                busy.remove(job.key)
+                self.wake()
+
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._changed.clear()
+                for job in await self._due(list(busy), concurrency - len(busy)):
+                    busy.add(job.key)
+                    tasks.create_task(run(job))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), _POLL_S)
+
+    async def _due(self, busy: Collection[str], limit: int) -> list[Job]:
+        if limit <= 0:
+            return []
+        values = {"queue": self.name, "now": clock.now(), "busy": busy, "limit": limit}
+        try:
+            rows = await self._database.read(lambda c: c.execute(_DUE, values).all())
+        except StoreError as error:
+            logger.error("%s: %s", self.name, error)
+            return []
+        return [Job(*row) for row in rows]
+
+    async def _attempt(self, handler: Handler, job: Job) -> None:
+        try:
+            await handler(job)
+        except InputError as error:
+            await self._failed(job, str(error), retry=False)
+        except MichibanError as error:
+            await self._failed(job, str(error), retry=True)
+        except Exception as error:
+            logger.exception("%s: job %d met an unforeseen error", self.name, job.id)
+            retry = job.attempts + 1 < _ATTEMPTS_AT_UNFORESEEN
+            await self._failed(job, f"internal error: {type(error).__name__}", retry=retry)
+        else:
+            await self._database.write(lambda c: c.execute(_DELETE, {"job": job.id}))
+
+    async def _failed(self, job: Job, cause: str, *, retry: bool) -> None:
+        delay_s = min(_FIRST_RETRY_S * 2 ** min(job.attempts, 16), _LONGEST_RETRY_S)
+        if retry:
+            logger.warning("%s: %r is tried again in %g s: %s", self.name, job.key, delay_s, cause)
+        else:
+            logger.error("%s: %r is kept, but not tried again: %s", self.name, job.key, cause)
+        due_at = clock.now() + timedelta(seconds=delay_s) if retry else None
+        update = jobs.update().where(jobs.c.id == job.id)
+        values = {"attempts": job.attempts + 1, "last_error": cause, "due_at": due_at}
+        await self._database.write(lambda connection: connection.execute(update, values))

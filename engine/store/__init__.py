@@ -1,0 +1,7 @@
+"""The database that the log, the queues and other packages' tables share."""
+
+from engine.store.columns import Timestamp
+from engine.store.database import Database
+from engine.store.schema import Schema
+
+__all__ = ["Database", "Schema", "Timestamp"]

@@ -1,0 +1,46 @@
+"""Each package owns its tables and their migrations, and has its own format version."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, MetaData
+
+from engine.errors import InputError
+
+
+@dataclass(frozen=True)
+class Schema:
+    name: str
+    metadata: MetaData
+    migrations: Path
+
+    @property
+    def version_table(self) -> str:
+        return f"{self.name}_version"
+
+    def upgrade(self, connection: Connection) -> None:
+        """Bring the tables to this release's format, inside the caller's transaction."""
+        scripts = ScriptDirectory(self.migrations, version_locations=[self.migrations])
+        known = [script.revision for script in scripts.walk_revisions()]
+        options = {"version_table": self.version_table}
+        found = MigrationContext.configure(connection, opts=options).get_current_revision()
+        if found is not None and found not in known:
+            raise InputError(
+                f"its {self.name} tables have format {found}, and this release reads up to "
+                f"{known[0]}: upgrade Michiban"
+            )
+        if found != known[0]:
+            config = Config()
+            config.set_main_option("script_location", _escaped(Path(__file__).with_name("alembic")))
+            config.set_main_option("version_locations", _escaped(self.migrations))
+            config.set_main_option("path_separator", "newline")
+            config.attributes.update(connection=connection, **options)
+            command.upgrade(config, "head")
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace("%", "%%")
