@@ -1,0 +1,30 @@
+"""Cases and their decisions."""
+
+from alembic import op
+from sqlalchemy import JSON, Column, ForeignKey, Integer, String, Text, UniqueConstraint
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "cases",
+        Column("id", Text, primary_key=True),
+        Column("route", Text, nullable=False),
+        Column("ref", Text, nullable=False),
+        Column("report", JSON, nullable=False),
+        Column("input_hash", Text, nullable=False),
+        Column("problems", JSON, nullable=False),
+        Column("as_of", String(24)),
+        Column("action", Text, nullable=False),
+        Column("decision_id", Text, nullable=False),
+        Column("created_at", String(24), nullable=False),
+        UniqueConstraint("route", "ref", name="one_case_for_each_report"),
+    )
+    op.create_table(
+        "case_decisions",
+        Column("seq", Integer, primary_key=True),
+        Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+        Column("decision_id", Text, nullable=False),
+    )

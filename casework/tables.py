@@ -1,0 +1,34 @@
+"""The tables of cases. A change here needs a migration."""
+
+from pathlib import Path
+
+from sqlalchemy import JSON, Column, ForeignKey, Integer, MetaData, Table, Text, UniqueConstraint
+
+from engine.store import Schema, Timestamp
+
+metadata = MetaData()
+SCHEMA = Schema("casework", metadata, Path(__file__).with_name("migrations"))
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("route", Text, nullable=False),
+    Column("ref", Text, nullable=False),
+    Column("report", JSON, nullable=False),
+    Column("input_hash", Text, nullable=False),
+    Column("problems", JSON, nullable=False),
+    Column("as_of", Timestamp),
+    Column("action", Text, nullable=False),
+    Column("decision_id", Text, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    UniqueConstraint("route", "ref", name="one_case_for_each_report"),
+)
+
+case_decisions = Table(
+    "case_decisions",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+    Column("decision_id", Text, nullable=False),
+)

@@ -1,0 +1,78 @@
+"""The result Property that is written back to a report's entity."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from casework.cases import Case
+from engine.clock import format_time
+from engine.errors import InputError
+from engine.facts import Known
+from engine.log import Decision
+from engine.profiles import Profile
+
+# Members of any NGSI-LD attribute, then the sub-attributes that every result may have.
+_RESERVED = (
+    *("id", "type", "value", "object", "observedAt", "unitCode", "datasetId", "instanceId"),
+    *("createdAt", "modifiedAt", "deletedAt", "previousValue", "languageMap", "location"),
+    *("decision", "decisionId", "decidedAction", "profile", "profileVersion", "policyRule"),
+    *("model", "inputHash", "reportProblem", "reviewStatus", "finalAction", "reviewedAt"),
+)
+
+
+class ResultFormat:
+    """Flat sub-Properties, because Orion-LD stores one level and refuses nulls."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._fields = {fact.name: list(fact.declared.fields) for fact in profile.facts}
+        owners = dict.fromkeys(_RESERVED, "the result itself")
+        for name, owner in self._names(profile):
+            if owners.setdefault(name, owner) != owner:
+                raise InputError(
+                    f"the profile '{profile.id}' cannot be written to a broker: {owner} and "
+                    f"{owners[name]} both need the name '{name}'. Rename {owner}"
+                )
+
+    def _names(self, profile: Profile) -> Iterator[tuple[str, str]]:
+        for question in profile.questions:
+            for name in (question.name, f"{question.name}Probability"):
+                yield name, f"the question '{question.name}'"
+        for fact, fields in self._fields.items():
+            for field in (*fields, "missing", "missing_detail"):
+                yield _camel(fact, field), f"the fact '{fact}'"
+
+    def render(self, case: Case, decision: Decision) -> dict[str, Any]:
+        values: dict[str, Any] = {
+            "decisionId": decision.id,
+            "decidedAction": decision.action if decision.action != case.action else None,
+            "profile": decision.profile,
+            "profileVersion": decision.profile_version,
+            "policyRule": "default" if decision.rule is None else str(decision.rule),
+            "model": decision.model,
+            "inputHash": case.report.input_hash,
+            "reportProblem": " ".join(case.report.problems),
+        }
+        for name, answer in decision.answers.items():
+            values |= {name: answer.value, f"{name}Probability": round(answer.p, 6)}
+        for name, fact in decision.facts.items():
+            if isinstance(fact, Known):
+                values |= {_camel(name, f): fact.values.get(f) for f in self._fields[name]}
+            else:
+                values[_camel(name, "missing")] = fact.reason.value
+                values[_camel(name, "missing_detail")] = fact.detail
+        return {
+            "type": "Property",
+            "value": case.action,
+            "observedAt": format_time(decision.created_at),
+            "decision": {"type": "Relationship", "object": f"urn:ngsi-ld:Decision:{decision.id}"},
+            **{
+                name: {"type": "Property", "value": value}
+                for name, value in values.items()
+                if value not in (None, "", "urn:ngsi-ld:null")
+            },
+        }
+
+
+def _camel(fact: str, field: str) -> str:
+    """`flood_near` and `depth_max_m` give `floodNearDepthMaxM`."""
+    return re.sub(r"[_.-]+(.)", lambda match: match[1].upper(), f"{fact}_{field}")

@@ -1,0 +1,19 @@
+"""The connector's tables. A change here needs a migration."""
+
+from pathlib import Path
+
+from sqlalchemy import Column, Integer, LargeBinary, MetaData, Table, Text
+
+from engine.store import Schema, Timestamp
+
+metadata = MetaData()
+SCHEMA = Schema("connector", metadata, Path(__file__).with_name("migrations"))
+
+unreadable = Table(
+    "unreadable",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("received_at", Timestamp, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)

@@ -1,0 +1,29 @@
+"""The `michiban` command. Each command imports what it needs when it runs, so help is quick."""
+
+import sys
+
+import typer
+
+from engine.errors import InputError, MichibanError
+from michiban.cli import area, demo, facts, profile, serve
+from michiban.cli.output import err, printable
+
+app = typer.Typer(
+    help="Michiban (道番) triages road-blockage reports for a city that runs FIWARE.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(serve.serve)
+app.command()(facts.facts)
+app.add_typer(area.app, name="area")
+app.add_typer(profile.app, name="profile")
+
+
+def main() -> None:
+    try:
+        app()
+    except MichibanError as error:
+        err.print(f"error: {printable(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,108 @@
+"""Setting the demo up, and playing reports through it as a producer would."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from connector.broker import Broker, BrokerRefusedError, BrokerUnavailableError
+from connector.settings import ROAD_ROUTE
+from engine import log
+from engine.log import Decision
+from facts_geo.build import build_area
+from michiban.bundled import SAMPLE_TOWN
+from michiban.features import Feature, entity_of
+from michiban.service import Service, running_service
+from michiban.settings import Settings
+from michiban.standin import StandInBroker
+
+# The demo's reports stand for the road office's own feed, so that some can be published.
+ROUTE = ROAD_ROUTE.model_copy(update={"trusted": True})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A report as the broker now has it, with the decision that its result names."""
+
+    entity: dict[str, Any]
+    action: str
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Stage:
+    standin: StandInBroker
+    producer: Broker
+    service: Service
+
+    async def play(self, features: Sequence[Feature]) -> tuple[list[Outcome], list[str]]:
+        """The outcome of each report, and a line on each that got none."""
+        refs: dict[str, None] = {}
+        failures = []
+        for entity in map(entity_of, features):
+            try:
+                await self._post(entity)
+                refs[entity["id"]] = None
+            except BrokerRefusedError as error:
+                failures.append(f"{entity['id']}: {error}")
+        await self._finished()
+        outcomes = []
+        for ref in refs:
+            if outcome := await self._outcome(ref):
+                outcomes.append(outcome)
+            else:
+                failures.append(f"{ref}: no action was written back")
+        return outcomes, failures
+
+    async def _post(self, entity: dict[str, Any]) -> None:
+        if entity.keys().isdisjoint(ROUTE.inputs):
+            # A broker notifies only of entities that have a watched attribute.
+            entity = entity | {"description": {"type": "Property", "value": ""}}
+        try:
+            await self.producer.put_entity(entity)
+        except (BrokerRefusedError, BrokerUnavailableError):
+            if "location" not in entity:
+                raise
+            # A broker refuses a broken GeoProperty, but takes the same value as a Property.
+            location = entity["location"] | {"type": "Property"}
+            await self.producer.put_entity(entity | {"location": location})
+
+    async def _finished(self) -> None:
+        await self.standin.settled()
+        while True:
+            health = await self.service.health()
+            if not health["inbox"]["waiting"] and not health["outbox"]["waiting"]:
+                return
+            await self.service.wait(seconds=0.05)
+
+    async def _outcome(self, ref: str) -> Outcome | None:
+        entity = await self.producer.get_entity(ref) or {}
+        if not (result := entity.get(ROUTE.attribute)):
+            return None
+        find = partial(log.find, decision_id=result["decisionId"]["value"])
+        decision = await self.service.database.read(find)
+        return Outcome(entity, result["value"], decision) if decision else None
+
+
+def build_sample_area(folder: Path) -> Path:
+    build_area(
+        folder,
+        roads=SAMPLE_TOWN / "roads.osm.pbf",
+        flood=[SAMPLE_TOWN / "flood.geojson"],
+        shelters=SAMPLE_TOWN / "shelters.geojson",
+        progress=lambda step: None,
+    )
+    return folder
+
+
+@asynccontextmanager
+async def set_stage(area: Path, state: Path) -> AsyncIterator[Stage]:
+    """No settings are read, so the demo cannot reach a real broker or a real state folder."""
+    async with StandInBroker(mode="new") as standin, Broker(standin.url) as producer:
+        settings = Settings(area=area, state=state, port=0, broker=standin.url, routes=[ROUTE])
+        async with running_service(settings) as service:
+            while not (await service.health())["ready"]:
+                await service.wait(seconds=0.02)
+            yield Stage(standin, producer, service)

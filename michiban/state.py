@@ -1,0 +1,67 @@
+"""The state folder: the database and the installation's secrets."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+import casework.tables
+import connector.tables
+import engine.tables
+from engine.errors import InputError
+from engine.store import Database
+from engine.textfiles import read_text
+
+SCHEMAS = (engine.tables.SCHEMA, casework.tables.SCHEMA, connector.tables.SCHEMA)
+
+
+class StateFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._usable():
+            # Reports can hold personal details.
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def open_database(self) -> Database:
+        return Database(self.path / "michiban.db", SCHEMAS)
+
+    @contextmanager
+    def sole_service(self) -> Iterator[None]:
+        """Two services on one inbox would decide each report twice."""
+        lock = FileLock(self.path / "service.lock")
+        with self._usable():
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                raise InputError(f"another service is running on {self.path}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def secret(self, name: str) -> str:
+        """The random value in the file `name`, made on first use."""
+        path = self.path / name
+        if not path.exists():
+            # Linked in whole, so that neither a crash nor a race leaves a partial or second value.
+            with self._usable(), tempfile.NamedTemporaryFile("w", dir=self.path) as draft:
+                draft.write(secrets.token_hex(32))
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileExistsError):
+                    path.hardlink_to(draft.name)
+        if not (value := read_text(path).strip()):
+            raise InputError(f"{path} is empty: restore it, or delete it to have a new one made")
+        return value
+
+    @contextmanager
+    def _usable(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"the state folder {self.path} cannot be used: {error.strerror}"
+            raise InputError(message) from error

@@ -1,0 +1,100 @@
+import json
+import os
+
+import psutil
+import pytest
+
+from connector.broker import Broker
+from michiban.features import entity_of, read_features
+from michiban.standin import StandInBroker
+from tests.processes import free_port, served
+from tests.waiting import eventually
+
+
+def played(cli, *flags):
+    result = cli("demo", "--once", "--json", *flags)
+    assert result.returncode == 0, result.stderr
+    lines = map(json.loads, result.stdout.splitlines())
+    return {line["entity"].rsplit(":", 1)[1]: line for line in lines}
+
+
+def test_the_sample_town_shows_every_action_and_a_missing_fact(cli, tmp_path):
+    # Neither settings nor a proxy meant for real work may touch the demo.
+    (tmp_path / "michiban.yaml").write_text("not: [settings")
+    env = os.environ | {"HTTP_PROXY": f"http://127.0.0.1:{free_port()}", "COLUMNS": "200"}
+    result = cli("demo", "--once", cwd=tmp_path, env=env)
+    assert result.returncode == 0, result.stderr
+    for words in ("urgent", "review", "publish", "People may be in danger", "outside coverage"):
+        assert words in result.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["michiban.yaml"]
+
+
+def test_every_kumamoto_report_gets_an_action_and_the_expected_facts(cli, reference, kumamoto_area):
+    reports = reference / "geodata/kumamoto/reports.geojson"
+    lines = played(cli, "--area", kumamoto_area, "--reports", reports)
+    assert len(lines) == 10
+    assert lines["deep-flood"]["action"] == "urgent"
+    assert lines["outside-coverage"]["action"] == "review"
+    for feature in read_features(reports):
+        for name, expected in feature.properties["expected"].items():
+            fact = lines[feature.id]["facts"][name]
+            found = fact.get("values", fact)
+            for key in expected.keys() - {"stable"}:
+                tolerance = {"distance_m": {"abs": 3}, "detour_m": {"abs": 25, "rel": 0.05}}
+                wanted = expected[key] and pytest.approx(expected[key], **tolerance.get(key, {}))
+                assert found[key] == wanted, (feature.id, name, key)
+
+
+def test_reports_that_a_broker_would_refuse_are_still_decided(cli, town_area, tmp_path):
+    geometries = {
+        "swapped": {"type": "Point", "coordinates": [33.9, 137.7]},
+        "no-length": {"type": "LineString", "coordinates": [[137.7, 33.9], [137.7, 33.9]]},
+        "words": "by the station",
+        "nothing": None,
+    }
+    features = [{"type": "Feature", "id": name, "geometry": g} for name, g in geometries.items()]
+    (reports := tmp_path / "reports.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": features})
+    )
+    lines = played(cli, "--area", town_area, "--reports", reports)
+    assert {name: line["action"] for name, line in lines.items()} == dict.fromkeys(
+        geometries, "review"
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("demo --once --reports absent.geojson", "absent.geojson"),
+        ("demo --once --area absent", "absent"),
+        ("serve", "no broker is set"),
+        ("serve --broker orion:1026", "--broker: must be an http"),
+        ("serve --broker http://127.0.0.1:1 --config absent.yaml", "absent.yaml"),
+        ("serve --broker http://127.0.0.1:1 --area absent", "absent"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(cli, tmp_path, command, cause):
+    result = cli(*command.split(), cwd=tmp_path)
+    assert result.returncode == 2
+    assert cause in result.stderr
+
+
+async def test_serving_kumamoto_with_defaults_stays_under_500_mb(
+    cli, reference, kumamoto_area, tmp_path
+):
+    features = read_features(reference / "geodata/kumamoto/closures.geojson")
+    async with StandInBroker() as standin, Broker(standin.url) as producer:
+        flags = ("--area", kumamoto_area, "--broker", standin.url)
+        async with served(*flags, port=free_port(), cwd=tmp_path) as process:
+            for feature in features:
+                await producer.put_entity(entity_of(feature))
+
+            async def last_result():
+                return (await producer.get_entity(entity_of(features[-1])["id"])).get("triage")
+
+            assert (await eventually(last_result))["trustedValue"]["value"] is False
+            assert psutil.Process(process.pid).memory_info().rss < 500e6
+            second = cli("serve", *flags, "--port", 0, cwd=tmp_path)
+    assert second.returncode == 2
+    assert "another service is running" in second.stderr
+    assert (tmp_path / "michiban-state/notify-secret").stat().st_mode & 0o077 == 0
