@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.facts import Fact, Missing, MissingFactError
 from michiban.bundled import PROFILES
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.words import fact_in_words
 from michiban.features import Feature, entity_of, read_features
 
 # A fact's deadline runs while it waits for a thread, so only a few features start at once.
@@ -97,27 +98,9 @@ async def _print_table(rows: AsyncIterator[_Row]) -> None:
         if not table.columns:
             for name in ("id", *found):
                 table.add_column(name, overflow="fold")
-        table.add_row(*map(printable, [feature.id, *map(_in_words, found.values())]))
+        table.add_row(*map(printable, [feature.id, *map(fact_in_words, found.values())]))
         sources |= {fact.source: None for fact in found.values() if not isinstance(fact, Missing)}
     if table.columns:
         out.print(table, soft_wrap=False)
     for source in sources:
         out.print(printable(f"Source: {source}"))
-
-
-def _in_words(fact: Fact) -> str:
-    if isinstance(fact, Missing):
-        return f"{fact.reason}: {fact.detail.replace('_', ' ')}"
-    match fact.values:
-        case {"inside": True, "class": str(label)}:
-            return label
-        case {"inside": False}:
-            return "no zone"
-        case {"found": True, "distance_m": distance_m, "name": name}:
-            return f"{distance_m:,} m {name}"
-        case {"found": False}:
-            return "none within 5 km"
-        case {"possible": True, "detour_m": detour_m, "extra_m": extra_m}:
-            return f"{detour_m:,} m (+{extra_m:,})"
-        case _:
-            return "no way around"
