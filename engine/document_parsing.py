@@ -24,6 +24,7 @@ MAX_DEPTH = 64
 MAX_REPEATED = 200_000
 
 _QUOTE_IT = "put it in quotes if it is text"
+_UNFENCE = "remove the ``` lines around the text"
 _WORDS = {"": None, "~": None} | {
     spelling: value
     for word, value in {"null": None, "true": True, "false": False}.items()
@@ -38,6 +39,7 @@ _STANDARD_TAGS = {f"tag:yaml.org,2002:{t}" for t in ("map", "seq", "int", "float
 _TEXT_TAGS = {"!", "tag:yaml.org,2002:str"}
 # What a line that does not parse may look like, and the fix for it.
 _SLIPS = (
+    (r"^```", _UNFENCE),
     (r"^ *\t|[:-]\t|\t$", "replace the tab with spaces"),
     (r"^[ -]*\u3000|:\u3000", "replace the full-width space with ordinary spaces"),
     (r"^[ -]*\u00a0|:\u00a0", "replace the no-break space with an ordinary one"),
@@ -208,7 +210,9 @@ def _json_fix(error: json.JSONDecodeError) -> str | None:
         return f"replace the full-width '{found}' with '{plain}'"
     if found in ("}", "]", ",") and error.doc[: error.pos + 1].rstrip("}] \t\n").endswith(","):
         return "remove the comma after the last item"
-    return "JSON has no comments" if found in ("/", "#") else None
+    if not error.doc.strip():
+        return "the file is empty"
+    return {"/": "JSON has no comments", "#": "JSON has no comments", "`": _UNFENCE}.get(found)
 
 
 def _read_yaml(text: str, builder: _Builder) -> None:

@@ -1,8 +1,8 @@
 """The shape of a profile file."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 
 from engine.facts import Reason
 from engine.paths import StatePath
@@ -13,6 +13,15 @@ NO_MODEL = "none"
 ProfileId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
 Action = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,62}$")]
 ModelId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]{0,63}$")]
+
+
+def _whole(value: Any) -> Any:
+    """JSON does not tell 2.0 from 2."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+# Up to the largest number that every database holds in an integer column.
+Version = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(_whole)]
 
 
 class Bilingual(Strict):
@@ -69,8 +78,7 @@ class McpOptions(Strict):
 
 class ProfileFile(Strict):
     id: ProfileId
-    # The largest number that every database holds in an integer column.
-    version: int = Field(ge=1, le=2**31 - 1)
+    version: Version
     title: Bilingual
     description: Bilingual
     model: ModelId

@@ -52,6 +52,7 @@ def test_json_and_parsed_content_give_the_same_profile(tmp_path):
     (tmp_path / "first.json").write_text(json.dumps(profile.content, indent="\t"))
     assert load_profile(tmp_path / "first.json") == profile
     assert parse_profile(profile.content, file="the log") == profile
+    assert repr(parse_profile(profile.content | {"version": 2.0}, file="f").version) == "2"
 
 
 END = "  default: review\n"
