@@ -10,7 +10,7 @@ from engine.errors import InputError, ModelError
 from engine.models import Model, Reply
 from engine.paths import resolve
 from engine.profiles import NO_MODEL, Profile
-from engine.questions import Question
+from engine.questions import Question, options_of
 
 logger = logging.getLogger(__name__)
 
@@ -86,16 +86,8 @@ def _fitting(reply: Reply, questions: Sequence[Question]) -> Reply:
         if answer is None or answer.type != question.type:
             raise ModelError(f"no {question.type} answer to '{question.name}'")
         probabilities = answer.probabilities or {}
-        if set(probabilities) != _options(question):
+        if set(probabilities) != set(options_of(question)):
             raise ModelError(f"the answer to '{question.name}' has other options")
         if not all(0 <= p <= 1 for p in (answer.p, *probabilities.values())):
             raise ModelError(f"the answer to '{question.name}' has a probability outside 0 to 1")
     return Reply(reply.model, {q.name: reply.answers[q.name] for q in questions})
-
-
-def _options(question: Question) -> set[str]:
-    if question.type == "choice":
-        return {option.value for option in question.criteria}
-    if question.type == "score":
-        return set(map(str, range(len(question.criteria))))
-    return set()

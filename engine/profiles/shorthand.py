@@ -7,8 +7,8 @@ from pydantic import Field
 
 from engine.answers import Answer, choice_answer, noul_answer, score_answer
 from engine.conditions import EarlierDecision
-from engine.document_wording import wrong_kind
 from engine.documents import Location
+from engine.documents.wording import wrong_kind
 from engine.facts import Fact, FactType, Known, Missing, Reason
 from engine.field_facts import kind_of
 from engine.hints import KIND_NAMES, did_you_mean, quoted

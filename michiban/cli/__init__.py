@@ -1,5 +1,6 @@
 """The `michiban` command. Each command imports what it needs when it runs, so help is quick."""
 
+import io
 import sys
 
 import typer
@@ -22,6 +23,9 @@ app.add_typer(profile.app, name="profile")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console whose code page lacks a character must not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except MichibanError as error:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import Field
 
-from engine.document_parsing import parse
+from engine.documents.parsing import parse
 from engine.documents import load_document
 from engine.errors import FileError
 from engine.questions import Strict

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from engine.document_parsing import Location, parse
-from engine.document_wording import explain
+from engine.documents.parsing import Location, parse
+from engine.documents.wording import explain
 from engine.errors import FileError, Problem
 from engine.textfiles import read_text
 

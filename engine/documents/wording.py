@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
-from engine.document_parsing import Location
+from engine.documents.parsing import Location
 from engine.hints import closest, did_you_mean, quoted
 
 type Finding = tuple[Location, str, str | None]
