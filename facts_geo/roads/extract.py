@@ -107,8 +107,9 @@ def _read(source: File | FileBuffer) -> Extract:
             if access != tags.CAR | tags.FOOT:
                 extract.barriers[node.id] = access
     with osmium.io.Reader(source, WAY | RELATION) as reader:
-        roads = KeyFilter("highway").enable_for(WAY)
-        rules = TagFilter(("type", "restriction")).enable_for(RELATION)
+        roads, rules = KeyFilter("highway"), TagFilter(("type", "restriction"))
+        roads.enable_for(WAY)
+        rules.enable_for(RELATION)
         for item in osmium.OsmFileIterator(reader, roads, rules, locations):
             if isinstance(item, Way):
                 _add_road(item, extract)

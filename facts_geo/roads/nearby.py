@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, ranges
 from facts_geo.roads.plane import Plane
@@ -73,11 +74,11 @@ class Stretches:
         relative = _complex(places)[place] - self._start[segment]
         fraction = np.clip((relative / step).real, 0, 1)
         offset = relative - fraction * step
-        distance = np.abs(offset)
         follows = (np.diff(place) == 0) & (np.diff(segment) == 1) & (np.diff(stretch) == 0)
-        keep = distance <= SNAP_RADIUS_M
-        keep[1:] &= ~follows | (distance[1:] < distance[:-1])
-        keep[:-1] &= ~follows | (distance[:-1] <= distance[1:])
+        keep = np.abs(offset) <= SNAP_RADIUS_M
+        # A bend counts once, and only when both of its segments lead away from the place.
+        keep[1:] &= ~follows | (fraction[1:] > 0)
+        keep[:-1] &= ~follows | (fraction[:-1] < 1) | (fraction[1:] == 0)
 
         along_m = self._along_m[segment] + fraction * np.abs(step)
         columns = (place, self._name[segment], stretch, along_m, self.length_m[stretch], offset)
@@ -101,15 +102,15 @@ class Stretches:
                     heapq.heappush(queue, (onward_m, self.tail.item(arc ^ 1), (*chain, arc)))
         return reached
 
-    def _boxes(self) -> "np.ndarray[tuple[int], np.dtype[np.object_]]":
+    def _boxes(self) -> NDArray[np.object_]:
         ends = self._start + self._step
-        corners = [
+        west, south, east, north = [
             extreme.reduceat(extreme(part(self._start), part(ends)), self._box_starts[:-1])
             for extreme in (np.minimum, np.maximum)
             for part in (np.real, np.imag)
         ]
-        return np.asarray(shapely.box(*corners))
+        return np.asarray(shapely.box(west, south, east, north))
 
 
-def _complex(places: Floats) -> "np.ndarray[tuple[int], np.dtype[np.complex128]]":
+def _complex(places: Floats) -> NDArray[np.complex128]:
     return places[:, 0] + 1j * places[:, 1]

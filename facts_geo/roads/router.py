@@ -17,6 +17,8 @@ type Place = Sequence[float]  # Longitude and latitude.
 
 _COSTING = {"drive": "auto", "walk": "pedestrian"}
 _NO_PATH = 442
+# Valhalla takes whole metres, and with 0 it often starts on one link instead of at the node.
+_NODE_SNAP_M = 1
 _TILE_CACHE_BYTES = 64 * 2**20
 # Labels that a search reserves; it takes more when it needs them.
 _RESERVED_LABELS = 20_000
@@ -66,7 +68,7 @@ class LocalValhalla:
 
 def route_request(start: Place, end: Place, mode: Mode, avoid: Sequence[Place]) -> dict[str, Any]:
     return {
-        "locations": [_location(start, 1), _location(end, 1)],
+        "locations": [_location(start, _NODE_SNAP_M), _location(end, _NODE_SNAP_M)],
         "exclude_locations": [_location(place, 0) for place in avoid],
         "costing": _COSTING[mode],
         "costing_options": {_COSTING[mode]: {"shortest": True}},
@@ -74,7 +76,7 @@ def route_request(start: Place, end: Place, mode: Mode, avoid: Sequence[Place]) 
     }
 
 
-def _location(place: Place, snap_m: float) -> dict[str, float]:
+def _location(place: Place, snap_m: int) -> dict[str, float]:
     """The place exactly: by default Valhalla looks 35 km around for a well-connected road."""
     return {
         "lon": place[0],

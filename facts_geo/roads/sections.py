@@ -15,7 +15,7 @@ from facts_geo.roads.extract import Bounds
 from facts_geo.roads.graph import Graph
 from facts_geo.roads.nearby import SNAP_RADIUS_M, Stretches
 from facts_geo.roads.plane import ELLIPSOID
-from facts_geo.roads.snapping import Match, match_line, match_point
+from facts_geo.roads.snapping import Match, match_line, match_piece, match_point
 
 MAX_SECTION_M = 100_000
 # At least the snapping radius, anywhere in Japan: a report may lie beside the outermost road.
@@ -77,10 +77,12 @@ class Sections:
 
     def _followed(self, line: BaseGeometry) -> Iterator[int]:
         """Halve a line until its pieces follow roads, or are too short to tell."""
-        if not isinstance(line, shapely.LineString) or line.length < SNAP_RADIUS_M:
+        if not isinstance(line, shapely.LineString) or line.length < 2 * SNAP_RADIUS_M:
             return
-        if matches := match_line(self._stretches, shapely.get_coordinates(line), None):
-            yield from self._link_arcs(matches[0])
+        if match := match_piece(self._stretches, line):
+            yield from self._link_arcs(match)
+        elif line.length > MAX_SECTION_M:
+            raise MissingFactError(Reason.ERROR, "unsupported_closure")
         elif self._passes_roads(line):
             for start in (0, 0.5):
                 yield from self._followed(substring(line, start, start + 0.5, normalized=True))

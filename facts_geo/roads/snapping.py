@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from facts_geo.roads.graph import Floats
 from facts_geo.roads.names import same_road
@@ -22,15 +23,17 @@ _OFFSET_M = 8.0
 # ... and straying this far from its shape or from its junction, about a lane's.
 _STRAY_M = 4.0
 # The offset is fresh evidence only after this distance.
-_INDEPENDENT_M = 50.0
-# Something unusual, about one in twenty: another name, an end between junctions, no legal direction.
+_INDEPENDENT_M = 200.0
+# What happens one time in twenty: another name, an end between junctions, no legal direction.
 _UNUSUAL = 3.0
-# Readings this far behind the best are dropped, unless the best comes to a dead end.
+# Readings this far behind the best are dropped, unless none of the rest works out.
 _BEAM = 12.0
 _SAMPLE_M = 10.0
 _MAX_SAMPLES = 4000
-# A line that strays more for each metre of its length crosses the roads, and follows none.
-_MAX_STRAY = 0.6
+# Stray for each metre of a line that is 30° off its road. A line must mostly do better.
+_ASTRAY = 0.63
+# The same at 10°.
+_CLOSE = 0.19
 _MIN_NEAR_SHARE = 0.75
 # A line that runs less far past a junction does not close the next stretch.
 _OVERSHOOT_M = 10.0
@@ -46,7 +49,7 @@ class _Reading(NamedTuple):
     """A path that explains the line up to one of its samples."""
 
     cost: float
-    stray_m: float
+    astray_m: float
     arcs: tuple[int, ...]
     # How far along its first arc it began, and how far along its last it is.
     begin_m: float
@@ -70,20 +73,33 @@ def match_point(stretches: Stretches, place: Floats, name: str | None) -> list[M
 
 def match_line(stretches: Stretches, line: Floats, name: str | None) -> list[Match]:
     """The paths that a line may follow from end to end, the likeliest first."""
+    return _match(stretches, line, name, (_BEAM, math.inf))
+
+
+def match_piece(stretches: Stretches, piece: shapely.LineString) -> Match | None:
+    """The path under a piece cut from a line. It must fit well, since some pieces fit by chance."""
+    matches = _match(stretches, shapely.get_coordinates(piece), None, (_BEAM,))
+    limit = 2 * _UNUSUAL + _CLOSE * piece.length / _STRAY_M
+    return matches[0] if matches and matches[0].cost <= limit else None
+
+
+def _match(
+    stretches: Stretches, line: Floats, name: str | None, beams: Sequence[float]
+) -> list[Match]:
     places, step_m = _resampled(line)
     samples = [(i * step_m, near) for i, near in enumerate(stretches.near(places)) if near]
     length_m = step_m * (len(places) - 1)
     if len(samples) < _MIN_NEAR_SHARE * len(places) or samples[-1][0] - samples[0][0] < length_m:
         return []
     search = _Search(stretches, name, weight=max(step_m / _INDEPENDENT_M, 1 / len(samples)))
-    readings = search.run(samples, _BEAM) or search.run(samples, math.inf)
-    return _ranked(
-        [
+    for beam in beams:
+        matches = [
             Match(r.cost + _end_cost(r.at.stretch_m - r.along_m), _trimmed(stretches, r))
-            for r in readings
-            if r.stray_m <= _MAX_STRAY * length_m
+            for r in search.run(samples, beam)
         ]
-    )
+        if matches:
+            break
+    return _ranked(matches)
 
 
 class _Search:
@@ -95,6 +111,7 @@ class _Search:
 
     def run(self, samples: Sequence[tuple[float, list[Approach]]], beam: float) -> list[_Reading]:
         last_m, first = samples[0]
+        max_astray_m = samples[-1][0] / 2
         readings = [
             _Reading(cost + _end_cost(along_m), 0, (arc,), along_m, along_m, at, self._legal(arc))
             for arc, along_m, at, cost in self._states(first)
@@ -109,10 +126,11 @@ class _Search:
                     key = (new.arcs[-1], new.along_m, new.arcs[0])
                     if key not in best or new.cost < best[key].cost:
                         best[key] = new
-            if not best:
-                return []
-            limit = min(reading.cost for reading in best.values()) + beam
-            readings = [reading for reading in best.values() if reading.cost <= limit]
+            readings = [reading for reading in best.values() if reading.astray_m <= max_astray_m]
+            if not readings:
+                break
+            limit = min(reading.cost for reading in readings) + beam
+            readings = [reading for reading in readings if reading.cost <= limit]
         return readings
 
     def _states(self, near: list[Approach]) -> Iterator[tuple[int, float, Approach, float]]:
@@ -135,9 +153,8 @@ class _Search:
                 moved_m = along_m - old.along_m
             elif along_m <= limit_m and (link := junctions.get(tail.item(arc))):
                 moved_m, added = left_m + link[0] + along_m, (*link[1], arc)
-                if moved_m > limit_m or any(a in arcs or a ^ 1 in arcs for a in link[1]):
-                    continue
-                if arc in arcs or arc ^ 1 in arcs or arc ^ 1 in added:
+                # No stretch is travelled twice.
+                if moved_m > limit_m or any(a in arcs or a ^ 1 in arcs + added for a in added):
                     continue
                 arcs += added
                 for each in added:
@@ -147,7 +164,8 @@ class _Search:
                 continue
             stray_m = abs(moved_m - step_m) + abs(at.offset_m - old.at.offset_m)
             cost += old.cost + stray_m / _STRAY_M
-            yield _Reading(cost, old.stray_m + stray_m, arcs, old.begin_m, along_m, at, legal)
+            astray_m = old.astray_m + (step_m if stray_m > _ASTRAY * step_m else 0)
+            yield _Reading(cost, astray_m, arcs, old.begin_m, along_m, at, legal)
 
     def _legal(self, arc: int) -> int:
         legal = self._stretches.legal

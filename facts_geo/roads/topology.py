@@ -14,6 +14,8 @@ from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
 _TOUCHING = 0.5
 _NUDGE = 3
 _NUDGE_ROUNDS = 8
+# Over a metre anywhere in Japan. Valhalla takes the ends of a shorter link for each other.
+_MIN_SPAN = 14
 _MARKER_CLEARANCE = 5
 _MARKER_FRACTIONS = (0.5, 0.37, 0.63, 0.21, 0.79)
 
@@ -94,7 +96,7 @@ def _segments(extract: Extract, vertices: Ints, places: Ints) -> tuple[Ints, Int
 
 
 def _separated(places: Ints, path: Ints, point_starts: Ints, nodes: Ints, tail: Ints) -> Ints:
-    """The links' positions, with nodes moved some centimetres off roads that they do not join.
+    """The links' positions, with nodes moved slightly off other roads and off each other.
 
     Valhalla is given places, not nodes, and could start on the flyover above a junction.
     """
@@ -102,14 +104,20 @@ def _separated(places: Ints, path: Ints, point_starts: Ints, nodes: Ints, tail: 
     used = np.unique(path)
     is_loop = tail[::2] == tail[1::2]
     own_links = np.bincount(np.r_[tail[::2], tail[1::2][~is_loop]])
+    ends = nodes[tail].reshape(-1, 2)[~is_loop]
     random = np.random.default_rng(0)
     for _ in range(_NUDGE_ROUNDS):
         tree = _link_tree(places[path], point_starts)
         covered = nodes[_count_near(tree, places[nodes], _TOUCHING) > own_links]
         _, first = np.unique(places[used].view(np.int64), return_index=True)
         crowded = np.union1d(covered, np.delete(used, first))
-        if not len(crowded):
+        spans = places[ends[:, 1]] - places[ends[:, 0]]
+        short = np.hypot(*spans.T.astype(float)) < _MIN_SPAN
+        if not len(crowded) and not short.any():
             break
+        push = _NUDGE * np.sign(spans[short])
+        np.subtract.at(places, ends[short, 0], push)
+        np.add.at(places, ends[short, 1], push)
         places[crowded] += random.integers(-_NUDGE, _NUDGE + 1, (len(crowded), 2), np.int32)
     return places[path]
 
@@ -119,7 +127,7 @@ def _markers(points: Ints, point_starts: Ints, steps_m: Floats) -> Floats:
     link = np.repeat(np.arange(len(point_starts) - 1), np.diff(point_starts))
     longest = np.lexsort((-steps_m, link))[point_starts[:-1]]
     start, step = points[longest], points[longest + 1] - points[longest]
-    markers: Floats = start + step / 2
+    markers = (start + step / 2).astype(np.float64)
     tree = _link_tree(points, point_starts)
     unclear = np.arange(len(longest))
     for clearance in (_MARKER_CLEARANCE, _TOUCHING):
@@ -154,7 +162,7 @@ def _stretches(tail: Ints, exits: Groups, access: Ints) -> Groups:
     for_cars = [not other for other in taken]
 
     def onward(arc: int) -> list[int]:
-        chain = []
+        chain: list[int] = []
         while True:
             ways = [out for out in exits[int(tail[arc ^ 1])] if for_cars[out >> 1]]
             if len(ways) != 2:
