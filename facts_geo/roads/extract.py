@@ -54,6 +54,7 @@ class Extract:
     turn_rules: list[TurnRule] = field(default_factory=list)
     stated_bounds: Bounds | None = None
     date: str | None = None
+    attribution: str = "© OpenStreetMap contributors (ODbL)"
 
 
 def read_extract(path: Path) -> Extract:
@@ -128,6 +129,9 @@ def _read_header(header: osmium.io.Header, extract: Extract) -> None:
     stamp = header.get("osmosis_replication_timestamp") or header.get("timestamp")
     if re.match(r"\d{4}-\d\d-\d\d", stamp):
         extract.date = stamp[:10]
+    # The format has no field for a credit, and not every file in it holds OpenStreetMap's data.
+    if own := re.fullmatch(r"attribution: (.{1,150})", header.get("generator")):
+        extract.attribution = own[1]
 
 
 def _add_road(way: Way, extract: Extract) -> None:

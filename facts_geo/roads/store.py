@@ -60,7 +60,7 @@ def build_roads(extract: Path, folder: Path, progress: Callable[[str], None]) ->
     corners = np.r_[graph.points / PER_DEGREE, np.reshape(osm.stated_bounds or (), (-1, 2))]
     info = RoadsInfo(
         bounds=tuple(np.r_[corners.min(axis=0), corners.max(axis=0)].tolist()),
-        source="© OpenStreetMap contributors (ODbL)" + (f", {osm.date}" if osm.date else ""),
+        source=osm.attribution + (f", {osm.date}" if osm.date else ""),
         road_km=round(float(graph.length_m[graph.access & CAR != 0].sum()) / 1000, 1),
     )
     index = Index(format=1, info=info, names=topology.names, checksums=_checksums(folder))

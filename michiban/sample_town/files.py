@@ -50,7 +50,7 @@ def _write_roads(path: Path) -> None:
         ways.append(osmium.osm.mutable.Way(id=way_id, version=1, nodes=nodes, tags=way.tags))
 
     header = osmium.io.Header()
-    header.set("generator", ATTRIBUTION)
+    header.set("generator", f"attribution: {ATTRIBUTION}")
     header.set("osmosis_replication_timestamp", f"{DATE}T00:00:00Z")
     header.add_box(osmium.osm.Box(osmium.osm.Location(*BBOX[:2]), osmium.osm.Location(*BBOX[2:])))
     with osmium.SimpleWriter(path, header=header, overwrite=True) as writer:

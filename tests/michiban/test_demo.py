@@ -26,6 +26,7 @@ def test_the_sample_town_shows_every_action_and_a_missing_fact(cli, tmp_path):
     assert result.returncode == 0, result.stderr
     for words in ("urgent", "review", "publish", "People may be in danger", "outside coverage"):
         assert words in result.stdout
+    assert "OpenStreetMap" not in result.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["michiban.yaml"]
 
 
