@@ -1,7 +1,6 @@
 """Turning an entity into the one shape of report that profiles read."""
 
 import hashlib
-import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -13,7 +12,6 @@ from engine.jsontext import dump_json
 MAX_TEXT_CHARACTERS = 20_000
 
 _NOT_ATTRIBUTES = frozenset({"id", "type", "@context", "createdAt", "modifiedAt", "deletedAt"})
-_STATUS_OF_LABEL = {"通行止め中": "closed", "解除済み": "open"}
 
 
 def report_of(entity: Mapping[str, Any], route: Route, as_of: datetime | None) -> Report:
@@ -27,7 +25,6 @@ def report_of(entity: Mapping[str, Any], route: Route, as_of: datetime | None) -
     inputs = {
         name: _rounded(_value(attributes[name])) for name in route.inputs if name in attributes
     }
-    _read_status(attributes)
     problems = _shorten_text(attributes)
     return Report(
         route=route.key,
@@ -66,17 +63,6 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _rounded(item) for key, item in value.items()}
     return value
-
-
-def _read_status(attributes: dict[str, dict[str, Any]]) -> None:
-    """RoadRestriction gives its status as a code or as a Japanese label."""
-    for name in ("restrictionStatus", "statusLabel"):
-        word = attributes.get(name, {}).get("value")
-        if isinstance(word, str):
-            word = unicodedata.normalize("NFKC", word).strip().lower()
-            status = _STATUS_OF_LABEL.get(word, word)
-            attributes["restrictionStatus"] = {"type": "Property", "value": status}
-            return
 
 
 def _shorten_text(attributes: dict[str, dict[str, Any]]) -> list[str]:

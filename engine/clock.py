@@ -1,6 +1,6 @@
 """Time, always in UTC."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 
 def now() -> datetime:
@@ -13,12 +13,12 @@ def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def parse_time(text: object) -> datetime | None:
-    """Read an ISO 8601 time, as UTC when it has no zone. None when it is not one."""
+def parse_time(text: object, *, zone: tzinfo = UTC) -> datetime | None:
+    """Read an ISO 8601 time, in `zone` when it names none. None when it is not one."""
     if not isinstance(text, str):
         return None
     try:
         moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError):
         return None

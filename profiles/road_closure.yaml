@@ -36,8 +36,7 @@ facts:
     snap_points: true
     name_at: $.roadName.value
   - {name: trusted, type: field_flag, at: $._source.trusted}
-  - {name: status, type: field_text, at: $.restrictionStatus.value}
-  - {name: category, type: field_text, at: $.regulationCategory.value}
+  - {name: restriction, type: restriction, at: $}
 
 # The first rule that holds decides. Each threshold stands once.
 # 上から順に調べ、最初に当てはまった規則で決まります。しきい値は各規則の1か所だけです。
@@ -45,8 +44,6 @@ policy:
   passes: [publish]
   without_model: true
   people_check: [urgent, review]
-  may_be_missing:
-    category: [no_value]  # optional in RoadRestriction
   default: review
   rules:
     # With `keywords`, a strong term gives 0.75 or more, weak terms 0.3 to 0.45, and none 0.1.
@@ -68,7 +65,7 @@ policy:
       action: review
       because: {en: The text hints at danger, ja: 本文に危険の兆候あり}
 
-    - when: facts.flood.reason == 'no_location' or facts.drive.reason == 'no_location'
+    - when: facts.flood.reason == 'no_location'
       action: review
       because: {en: No usable location, ja: 位置を特定できない}
 
@@ -79,16 +76,15 @@ policy:
       action: review
       because: {en: A fact about the place is missing, ja: 現地の情報を取得できない}
 
-    - when: facts.status.value == 'open'
+    - when: facts.restriction.status == 'open'
       action: review
       because: {en: A person confirms every reopening, ja: 規制の解除は職員が確認}
 
     - when: >-
-        facts.status.missing == true
-        or (facts.status.value != 'closed' and facts.status.value != 'limited')
-        or (facts.category.missing == true and facts.category.reason != 'no_value')
+        facts.restriction.missing == true or facts.restriction.status == 'unclear'
+        or facts.restriction.period_over == true
       action: review
-      because: {en: The kind of restriction is unclear, ja: 規制の内容が不明}
+      because: {en: The restriction is unclear or its period is over, ja: 規制の内容が不明、または期間が終了}
 
     - when: facts.drive.possible == false or facts.walk.possible == false
       action: review
@@ -98,7 +94,7 @@ policy:
     # Water is reported where it can reach an upper floor. / 2階まで浸水しうる場所での冠水。
     - when: >-
         facts.flood_near.rank >= 5
-        and (cause.probabilities.flooding >= 0.2 or facts.category.value == 'closedWeather')
+        and (cause.probabilities.flooding >= 0.2 or facts.restriction.category == 'closedWeather')
       action: review
       because: {en: Flooding or bad weather by a deep flood zone, ja: 深い浸水想定区域付近の冠水・荒天}
 
@@ -118,9 +114,10 @@ policy:
       because: {en: The source is not a trusted one, ja: 信頼済みの情報源ではない}
 
     # A text that the model cannot place may hide anything. / 読み取れない本文は公開しません。
-    - when: cause.value == 'other' or cause.p < 0.5
+    # So may an accident. / 事故も、けが人の有無を職員が確認します。
+    - when: cause.value == 'other' or cause.p < 0.5 or cause.probabilities.accident >= 0.2
       action: review
-      because: {en: The cause is unclear, ja: 原因が不明確}
+      because: {en: "An accident, or the cause is unclear", ja: 事故、または原因が不明確}
 
     # An unknown value skips the rules above, so this one asks for known values.
     # 値が不明だと上の規則は素通りになるため、ここで値がそろっていることを求めます。
@@ -145,7 +142,7 @@ questions:
         strong:
           # Calls for help / 救助の要請
           - 助けて | たすけて | 助けに | たすけに | 助けを | たすけを | 助けが | たすけが | 助け出 | 助けられない | 助けがない | 助けが来ない | 死にそう | しにそう | 死ぬ | 死んじゃ | しんじゃ | 命が危 | 命の危険 | 命に関わ | 命にかかわ | ヘルプ
-          - 救助 | 救出 | 救急 | 救命 | レスキュー | きゅうじょ | きゅうしゅつ | きゅうきゅう | 119番 | 119に | 搬送 | 担架
+          - 救助 | 救出 | 救急 | 救命 | レスキュー | きゅうじょ | きゅうしゅつ | きゅうきゅう | 119番 | 119に | 搬送 | 担架 | 心臓マッサージ | 人工呼吸 | 蘇生 | aed
           - 救助がない | 救助もない | 救助されていない | 救助されてない | 救助していない | 救出されていない | 救出されてない | 救出していない | 救急車がない | 救急車がいない | 救助はまだ | 救助がまだ | 救急車はまだ | 救急車がまだ | 助けがまだ
           - 悲鳴 | 叫び声 | 叫んで | さけんで | うめき | 泣き声 | 泣いて | 人の声 | 声が聞こえ | 声がする | 声がし | 手を振って | 手をふって | 窓を叩 | 窓をたた
           - help me | help us | help him | help her | help them | please help | help please | pls help | need help | needs help | send help | for help | no help | help! | sos | mayday | save us | save me | screaming | screams | crying | shouting | waving | life threatening | going to die | dying
@@ -195,6 +192,9 @@ questions:
           - 立ち往生 | 立往生 | 動かない | 水没 | 流され | 脱輪 | 横転 | 転落 | 衝突 | 追突 | 大破 | stranded | stuck | stalled | submerged | swept | overturned | rollover | head on
           - 火事 | 火災 | 火花 | 煙が | 爆発 | ガス漏れ | ガス臭 | ガスの臭 | ガスのにお | 漏電 | fire | smoke | sparks | sparking | explosion | gas leak | live wire | power line
           - 電線 | でんせん ... 切れ | 垂れ | たれ | 落ち
+          - 直撃 | 走行中 | 乗員 | 同乗 | 通行人 | occupant | passenger | driver | passer by
+          - 車に | 車の上 | 車を | バスに | バイクに | 自転車に | 家に | 民家に | 住宅に ... 倒れ | 落ち | 当た | ぶつか | つぶ | 潰 | 巻き込
+          - fell on | fell onto | fallen on | fallen onto | landed on | hit | struck | crushed ... car | vehicle | van | bus | truck | bike | house | home
           # A notice from a road office seldom speaks of one person. / 特定の人への言及
           - おじいさん | おじいちゃん | おばあさん | おばあちゃん | お年寄り | 男性 | 女性 | 赤ちゃん | 男の子 | 女の子 | 男の人 | 女の人 | man | woman | baby | boy | girl | elderly | someone | somebody
           - 家の中 | 家に水 | 床上 | 二階に | 2階に | 水が入って | upstairs | water is coming in

@@ -1,10 +1,12 @@
 """The bundled profile. The texts here are model-written."""
 
+import asyncio
 import json
 
 import pytest
 
-from engine.facts import Known, Missing, Reason, fact_from_json
+from casework import restriction
+from engine.facts import FactQuery, FactSettings, Known, fact_from_json
 from engine.models.keywords import open_model
 from engine.profiles import load_profile
 from michiban.bundled import PROFILES, SAMPLE_TOWN
@@ -78,8 +80,8 @@ def town(cli, town_area):
     for feature in json.loads(file.read_text(encoding="utf-8"))["features"]:
         facts = {name: fact_from_json(fact) for name, fact in found[feature["id"]].items()}
         facts["trusted"] = Known({"value": True}, "request")
-        facts["status"] = Known({"value": feature["properties"]["restrictionStatus"]}, "request")
-        facts["category"] = Missing(Reason.NO_VALUE, "not_in_request")
+        query = FactQuery(type="restriction", settings=FactSettings(), value=feature["properties"])
+        facts["restriction"] = asyncio.run(restriction.MODULE.open({}).look_up(query))
         reports[feature["id"]] = feature["properties"]["description"], facts
     return reports
 

@@ -96,6 +96,10 @@ class _Builder:
 
     def end(self) -> None:
         ended = self._open.pop()
+        if isinstance(ended.value, dict) and isinstance(ended.value.get("<<"), dict):
+            # A merge key, with which test cases share most of their facts.
+            for key, value in ended.value.pop("<<").items():
+                ended.value.setdefault(key, value)
         if ended.anchor:
             self._anchors[ended.anchor] = ended.value
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import Field
 
-from engine.documents.parsing import parse
 from engine.documents import load_document
+from engine.documents.parsing import parse
 from engine.errors import FileError
 from engine.questions import Strict
 

@@ -1,0 +1,142 @@
+"""What a report says is restricted, for whom and when. Rules read it as the fact `restriction`."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from typing import Any, Literal
+
+from engine import clock
+from engine.facts import Fact, FactModule, FactQuery, FactType, Known, Missing, Reason
+
+type Status = Literal["closed", "limited", "open", "unclear"]
+
+JST = timezone(timedelta(hours=9), "JST")
+CARS, WALKERS = "drive", "walk"
+
+_STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("closed", "通行止", "通行止め", "通行止め中", "全面通行止め"), "closed"),
+    **dict.fromkeys(("車両通行止め", "車両通行止"), "closed"),
+    **dict.fromkeys(("limited", "片側交互通行", "車線規制"), "limited"),
+    **dict.fromkeys(("open", "解除", "解除済", "解除済み"), "open"),
+}
+_CLOSING = frozenset({"closedWeather", "closedConstruction", "closedWinter"})
+_PASSABLE = frozenset(
+    {"closedHeavyVehicle", "laneRestriction", "alternatingOneWay", "mobileRestriction"}
+    | {"chainRestriction", "chainGuidance"}
+)
+_CATEGORIES = _CLOSING | _PASSABLE | {"other", ""}
+
+_LIFTED = re.compile(
+    r"解除(?:済|しました|されました|となりました|になりました|した[。.]?$)|通(?:れる|行できる)ようになりました"
+    r"|(?:has|have) (?:been )?(?:reopened|lifted)|is (?:now )?open again"
+)
+# Phrases that say whom a restriction is for. At each place in a text, the first that fits counts.
+_EXTENTS: tuple[tuple[str, set[str]], ...] = (
+    (
+        r"(?:全面|前面|完全)(?:的に)?通行(?:止|禁止)|(?:歩行者|徒歩|人|車両?)(?:も|でも|とも)",
+        {CARS, WALKERS},
+    ),
+    (r"(?:大型|特殊|貨物)(?:自動)?(?:車両?)?等?[のは]?み?(?:通行止|通行禁止)", set()),
+    (r"片側(?:交互)?(?:通行止|通行|規制)|片交|車線(?:規制|減少)|lane closure|one lane", set()),
+    (r"(?:車両?|自動車)[のは]?み?(?:通行止|通行禁止)|closed to (?:cars|vehicles|traffic)", {CARS}),
+    (r"(?:歩道|歩行者)[のはを]?み?(?:通行止|通行禁止)|closed to pedestrians", {WALKERS}),
+    (
+        r"通行(?:止|禁止|不可|不能|でき[なま][いせ])|通れ[なま][いせ]|closed|impassable",
+        {CARS, WALKERS},
+    ),
+)
+_EXTENT = re.compile("|".join(f"({pattern})" for pattern, _ in _EXTENTS))
+_ON_FOOT = re.compile(
+    r"(?:歩行者|徒歩)[^。、.]{0,8}?(?:通行可能?(?:です|[。、.)]|$)|通行できます|通れます|を?除く)"
+    r"|pedestrians (?:can|may) (?:still )?pass"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Restriction:
+    status: Status
+    category: str
+    # Who cannot get through.
+    modes: frozenset[str]
+    valid_from: datetime | None
+    valid_to: datetime | None
+
+
+def restriction_of(entity: Mapping[str, Any]) -> Restriction:
+    """Read a normalized RoadRestriction. One that contradicts itself has the status `unclear`."""
+    words = [
+        word for n in ("restrictionStatus", "statusLabel") if (word := _text(entity, n).lower())
+    ]
+    category, text = _text(entity, "regulationCategory"), _text(entity, "description").lower()
+    stated = {_STATUSES.get(word, "unclear") for word in words}
+    status: Status = stated.pop() if len(stated) == 1 else "unclear"
+    if category not in _CATEGORIES or (status != "open" and _LIFTED.search(text)):
+        status = "unclear"
+    passable = status in ("open", "limited") or category in _PASSABLE
+    return Restriction(
+        status=status,
+        category=category,
+        modes=frozenset() if passable else _blocked_modes(words, text),
+        valid_from=_moment(_text(entity, "validFrom"), "00:00"),
+        valid_to=_moment(_text(entity, "validTo"), "23:59:59"),
+    )
+
+
+def _blocked_modes(status_words: list[str], text: str) -> frozenset[str]:
+    """Everyone that any phrase names; everyone at all when none says otherwise."""
+    # A plain "closed" status says nothing of whom for, but 車両通行止め does.
+    text = "。".join([*(word for word in status_words if word.startswith("車両")), text])
+    phrases = [_EXTENTS[(match.lastindex or 1) - 1][1] for match in _EXTENT.finditer(text)]
+    modes = frozenset().union(*phrases) if phrases else frozenset({CARS, WALKERS})
+    return modes - {WALKERS} if _ON_FOOT.search(text) else modes
+
+
+def _text(entity: Mapping[str, Any], name: str) -> str:
+    value = entity.get(name)
+    for key in ("value", "@value"):
+        if isinstance(value, dict):
+            value = value.get(key, value)
+    return "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
+
+
+def _moment(text: str, default_time: str) -> datetime | None:
+    """A time as an office writes it: in JST unless it names a zone."""
+    day = re.match(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?[T ]*(.*)", text)
+    if day is None:
+        return None
+    time = re.sub(r"^(\d):", r"0\1:", day[4]) or default_time
+    return clock.parse_time(f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}T{time}", zone=JST)
+
+
+class _RestrictionFacts:
+    async def look_up(self, query: FactQuery) -> Fact:
+        if not isinstance(query.value, dict):
+            return Missing(Reason.WRONG_KIND, "not_an_entity")
+        found = restriction_of(query.value)
+        values = {
+            "status": found.status,
+            "category": found.category[:64],
+            "blocks_cars": CARS in found.modes,
+            "blocks_walkers": WALKERS in found.modes,
+            "period_over": found.valid_to is not None and found.valid_to < clock.now(),
+        }
+        return Known(values, "request")
+
+    async def aclose(self) -> None:
+        """Nothing is held open."""
+
+
+RESTRICTION = FactType(
+    name="restriction",
+    fields={
+        "status": "string",
+        "category": "string",
+        "blocks_cars": "boolean",
+        "blocks_walkers": "boolean",
+        "period_over": "boolean",
+    },
+    timeout_s=1.0,
+)
+MODULE = FactModule(version="1", types=[RESTRICTION], open=lambda settings: _RestrictionFacts())
