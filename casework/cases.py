@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from casework.tables import case_decisions, cases
 from engine.log import Decision
@@ -68,9 +68,28 @@ def decision_ids(connection: Connection, case: Case) -> list[str]:
     return list(connection.scalars(query.order_by(case_decisions.c.seq)))
 
 
-def record_decision(connection: Connection, report: Report, decision: Decision) -> Case:
-    """Open or update the report's case."""
+def was_decided(connection: Connection, case: Case, report: Report) -> bool:
+    """Whether the case has ever been decided with this report's inputs."""
+    same = (case_decisions.c.case_id == case.id) & (
+        case_decisions.c.input_hash == report.input_hash
+    )
+    return bool(connection.scalar(select(exists().where(same))))
+
+
+def record_decision(
+    connection: Connection, report: Report, decision: Decision, *, late: bool = False
+) -> Case | None:
+    """Open or update the report's case. None when the case stays as it was.
+
+    A `late` report, which a newer one has overtaken, can only make the case urgent.
+    """
     before = find_case(connection, report.route, report.ref)
+    entry = {"decision_id": decision.id, "input_hash": report.input_hash}
+    if late and before:
+        if decision.action != URGENT or before.action == URGENT:
+            connection.execute(case_decisions.insert(), entry | {"case_id": before.id})
+            return None
+        report = before.report
     case = Case(
         id=before.id if before else str(uuid4()),
         report=report,
@@ -93,7 +112,7 @@ def record_decision(connection: Connection, report: Report, decision: Decision) 
     }
     save = cases.update().where(cases.c.id == case.id) if before else cases.insert()
     connection.execute(save, row)
-    connection.execute(case_decisions.insert(), {"case_id": case.id, "decision_id": decision.id})
+    connection.execute(case_decisions.insert(), entry | {"case_id": case.id})
     return case
 
 

@@ -31,4 +31,5 @@ case_decisions = Table(
     Column("seq", Integer, primary_key=True),
     Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
     Column("decision_id", Text, nullable=False),
+    Column("input_hash", Text, nullable=False),
 )

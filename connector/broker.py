@@ -62,7 +62,9 @@ class Broker:
             await self.set_attributes(entity["id"], attributes)
 
     async def get_entity(self, entity_id: str) -> dict[str, Any] | None:
-        response = await self._call("GET", _path("entities", entity_id), also=404)
+        response = await self._call(
+            "GET", _path("entities", entity_id) + "?options=sysAttrs", also=404
+        )
         if response.status_code == 404:
             return None
         entity = _json(response)

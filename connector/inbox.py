@@ -3,12 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from connector.notifications import Notification, read_notification
 from connector.settings import Route
-from connector.tables import unreadable
+from connector.tables import received, unreadable
 from engine import clock
 from engine.queues import Queue
 from engine.store import Database
@@ -18,11 +21,29 @@ logger = logging.getLogger(__name__)
 # Below this, parsing is quicker than handing the body to a thread.
 _INLINE_BYTES = 64 * 1024
 _CAUSES_LOGGED = 10
+_REMEMBERED = timedelta(days=1)
+_RECEIVED = received.select().where(received.c.digest == bindparam("digest"))
 
 
-def queue_key(route: Route, ref: str) -> str:
+def queue_key(route: str, ref: str) -> str:
     """Jobs with one key are handled in order."""
-    return f"{route.key} {ref}"
+    return f"{route} {ref}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One version of an entity, waiting in the inbox."""
+
+    route: str
+    entity: dict[str, Any]
+    # When the broker held it, as the broker wrote it.
+    as_of: Any
+    repeat: bool = False
+    # For a version that was read from the broker: the time that the case had before the read.
+    newer_than: str | None = None
+
+    def as_job(self) -> tuple[str, Any]:
+        return queue_key(self.route, self.entity["id"]), vars(self)
 
 
 class Inbox:
@@ -44,20 +65,24 @@ class Inbox:
         return notification
 
     def _store(self, connection: Connection, notification: Notification) -> None:
-        self.queue.add(
-            connection,
-            (
-                (
-                    queue_key(arrival.route, arrival.entity["id"]),
-                    {
-                        "route": arrival.route.key,
-                        "entity": arrival.entity,
-                        "notified_at": arrival.notified_at,
-                    },
-                )
-                for arrival in notification.arrivals
-            ),
+        repeat = notification.digest is not None and _seen_before(connection, notification.digest)
+        entries = (
+            Entry(route=a.route.key, entity=a.entity, as_of=a.notified_at, repeat=repeat)
+            for a in notification.arrivals
         )
+        self.queue.add(connection, map(Entry.as_job, entries))
         if notification.unreadable:
             rows = [vars(part) | {"received_at": clock.now()} for part in notification.unreadable]
             connection.execute(unreadable.insert(), rows)
+
+
+def _seen_before(connection: Connection, digest: str) -> bool:
+    if connection.execute(_RECEIVED, {"digest": digest}).first():
+        return True
+    connection.execute(received.insert(), {"digest": digest, "received_at": clock.now()})
+    return False
+
+
+def forget_old_digests(connection: Connection) -> None:
+    """A repeat that is later than this is still known by its time."""
+    connection.execute(received.delete().where(received.c.received_at < clock.now() - _REMEMBERED))

@@ -1,5 +1,6 @@
 """Reading a notification into the entities that each route should see."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,6 +29,8 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class Notification:
+    # None when the body has no id, so that a repeat cannot be told from a new one.
+    digest: str | None = None
     arrivals: list[Arrival] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
 
@@ -42,7 +45,7 @@ def read_notification(raw: bytes, routes: Mapping[str, Route]) -> Notification:
         return Notification(unreadable=[Unreadable(str(error), raw)])
     subscribed = routes.get(str(body.get("subscriptionId")))
     candidates = [subscribed] if subscribed else list(routes.values())
-    notification = Notification()
+    notification = Notification(hashlib.sha256(raw).hexdigest() if body.get("id") else None)
     for index, entity in enumerate(body["data"]):
         try:
             matching = _routes_of(entity, candidates)

@@ -9,6 +9,14 @@ from engine.store import Schema, Timestamp
 metadata = MetaData()
 SCHEMA = Schema("connector", metadata, Path(__file__).with_name("migrations"))
 
+# Digests of recent notifications, by which a repeat is known.
+received = Table(
+    "received",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("received_at", Timestamp, nullable=False, index=True),
+)
+
 unreadable = Table(
     "unreadable",
     metadata,

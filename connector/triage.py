@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from casework.cases import Case, Report, find_case, record_decision, record_repeat
+from casework.cases import Case, Report, find_case, record_decision, record_repeat, was_decided
 from connector.broker import Broker
-from connector.inbox import queue_key
+from connector.inbox import Entry, queue_key
 from connector.reports import report_of
 from connector.results import ResultFormat
 from connector.settings import Route
-from engine.clock import parse_time
+from engine.clock import format_time, parse_time
 from engine.decider import Decider, Request
 from engine.errors import InputError
 from engine.log import Decision
@@ -51,37 +51,67 @@ def bind_routes(routes: Sequence[Route], profiles: Mapping[str, Profile]) -> dic
 
 class Triage:
     def __init__(
-        self, database: Database, decider: Decider, broker: Broker, routes: Mapping[str, BoundRoute]
+        self,
+        database: Database,
+        decider: Decider,
+        broker: Broker,
+        routes: Mapping[str, BoundRoute],
+        inbox: Queue,
     ) -> None:
         self._database = database
         self._decider = decider
         self._broker = broker
         self._routes = routes
+        self._inbox = inbox
         self.outbox = Queue(database, "outbox.broker")
+        # Apart from the inbox, so that no decision waits for the broker.
+        self.rereads = Queue(database, "rereads")
 
     async def handle(self, job: Job) -> None:
         """Safe to repeat after a crash: the case then has these inputs already."""
-        bound = self._routes.get(job.payload["route"])
-        if bound is None:
-            raise InputError(f"the settings no longer have the route '{job.payload['route']}'")
-        as_of = parse_time(job.payload["notified_at"])
-        report = report_of(job.payload["entity"], bound.route, as_of)
-        case = await self._database.read(lambda c: find_case(c, report.route, report.ref))
-        if case and _changed(case, report) and _older(report, case.report):
-            # A late repeat, or a broker whose clock was set back: only the broker can tell.
-            entity = await self._broker.get_entity(report.ref)
-            report = report_of(entity, bound.route, case.report.as_of) if entity else case.report
-        if case is None or _changed(case, report):
+        entry = Entry(**job.payload)
+        if (bound := self._routes.get(entry.route)) is None:
+            raise InputError(f"the settings no longer have the route '{entry.route}'")
+        report = report_of(entry.entity, bound.route, parse_time(entry.as_of))
+        case = await self._case(report.route, report.ref)
+        late = case is not None and _is_late(entry, report, case)
+        if case and case.report.input_hash == report.input_hash:
+            if not late and (as_of := report.as_of) and as_of != case.report.as_of:
+                await self._database.write(lambda c: record_repeat(c, case, as_of))
+        elif case and late:
+            # It may be the only word of someone in danger, so it is assessed all the same.
+            if not await self._database.read(lambda c: was_decided(c, case, report)):
+                await self._decide(bound, report, late=True)
+            # Or the broker's clock was set back, and it is not late at all.
+            reread = (job.key, {"route": report.route, "ref": report.ref})
+            await self._database.write(lambda c: self.rereads.add(c, [reread]))
+            self.rereads.wake()
+        else:
             await self._decide(bound, report)
-        elif as_of and _older(case.report, report):
-            await self._database.write(lambda c: record_repeat(c, case, as_of))
 
-    async def _decide(self, bound: BoundRoute, report: Report) -> None:
+    async def reread(self, job: Job) -> None:
+        """Put the entity in the inbox as the broker has it now."""
+        route, ref = job.payload["route"], job.payload["ref"]
+        case = await self._case(route, ref)
+        if entity := await self._broker.get_entity(ref):
+            known = format_time(case.report.as_of) if case and case.report.as_of else None
+            as_of = entity.get("modifiedAt")
+            entry = Entry(route=route, entity=entity | {"id": ref}, as_of=as_of, newer_than=known)
+            await self._database.write(lambda c: self._inbox.add(c, [entry.as_job()]))
+            self._inbox.wake()
+
+    async def write_back(self, job: Job) -> None:
+        await self._broker.set_attributes(job.payload["ref"], job.payload["attributes"])
+
+    async def _case(self, route: str, ref: str) -> Case | None:
+        return await self._database.read(lambda connection: find_case(connection, route, ref))
+
+    async def _decide(self, bound: BoundRoute, report: Report, *, late: bool = False) -> None:
         def record(connection: Connection, decision: Decision) -> None:
-            case = record_decision(connection, report, decision)
-            attributes = {bound.route.attribute: bound.result.render(case, decision)}
-            payload = {"ref": report.ref, "attributes": attributes}
-            self.outbox.add(connection, [(queue_key(bound.route, report.ref), payload)])
+            if case := record_decision(connection, report, decision, late=late):
+                attributes = {bound.route.attribute: bound.result.render(case, decision)}
+                payload = {"ref": report.ref, "attributes": attributes}
+                self.outbox.add(connection, [(queue_key(report.route, report.ref), payload)])
 
         request = Request(
             profile=bound.profile,
@@ -96,13 +126,9 @@ class Triage:
         self.outbox.wake()
         logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
 
-    async def write_back(self, job: Job) -> None:
-        await self._broker.set_attributes(job.payload["ref"], job.payload["attributes"])
 
-
-def _changed(case: Case, report: Report) -> bool:
-    return case.report.input_hash != report.input_hash
-
-
-def _older(one: Report, other: Report) -> bool:
-    return one.as_of is not None and other.as_of is not None and one.as_of < other.as_of
+def _is_late(entry: Entry, report: Report, case: Case) -> bool:
+    known = case.report.as_of
+    if known is None or report.as_of is None or known == parse_time(entry.newer_than):
+        return entry.repeat
+    return entry.repeat or report.as_of < known

@@ -27,4 +27,5 @@ def upgrade() -> None:
         Column("seq", Integer, primary_key=True),
         Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
         Column("decision_id", Text, nullable=False),
+        Column("input_hash", Text, nullable=False),
     )

@@ -113,7 +113,7 @@ class City:
     async def idle(self):
         async def drained():
             health = await self.service.health()
-            return not health["inbox"]["waiting"] and not health["outbox"]["waiting"] and health
+            return not any(health[q]["waiting"] for q in ("inbox", "outbox", "rereads")) and health
 
         return await eventually(drained)
 

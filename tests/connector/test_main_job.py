@@ -59,9 +59,14 @@ async def test_each_changed_input_is_decided_and_only_those(running):
 
 async def test_versions_of_one_entity_in_a_batch_are_decided_in_order(running):
     versions = [running.entity("x", restrictionStatus=s) for s in ("closed", "open", "closed")]
-    await running.notify(*versions)
+    for _ in ("first", "repeated"):
+        await running.notify(*versions, id="urn:n:1", notifiedAt="2026-08-21T11:00:00Z")
     decisions = await running.decisions(versions[0]["id"])
-    assert [d.facts["status"].values["value"] for d in decisions] == ["closed", "open", "closed"]
+    assert [d.facts["restriction"].values["status"] for d in decisions] == [
+        "closed",
+        "open",
+        "closed",
+    ]
 
 
 async def test_a_late_repeat_does_not_undo_a_newer_report(running):
@@ -73,12 +78,23 @@ async def test_a_late_repeat_does_not_undo_a_newer_report(running):
     assert len(await running.decisions(ref)) == 2
 
 
+async def test_a_late_call_for_help_still_makes_the_case_urgent(running):
+    ref = await running.create("x")
+    first = await running.result(ref)
+    for text in ("舗装工事。", TRAPPED, TRAPPED):
+        late = running.entity("x", description=text)
+        await running.notify(late, notifiedAt="2020-01-01T00:00:00Z")
+    assert [d.action for d in await running.decisions(ref)] == ["publish", "publish", "urgent"]
+    result = await running.result(ref)
+    assert (result["value"], result["inputHash"]) == ("urgent", first["inputHash"])
+
+
 async def test_a_change_is_not_lost_when_the_brokers_clock_is_set_back(running):
     ref = await running.create("x")
     first = await running.result(ref)
     await running.notify(running.entity("x"), notifiedAt="2999-01-01T00:00:00Z")
-    await running.change(ref, description=TRAPPED)
-    assert (await running.result(ref, after=first))["value"] == "urgent"
+    await running.change(ref, restrictionStatus="open")
+    assert (await running.result(ref, after=first))["restrictionStatus"] == "open"
 
 
 async def test_only_a_person_lowers_urgency(running):
@@ -107,7 +123,7 @@ async def test_an_oversized_text_goes_to_a_person_and_its_end_is_read(running):
 
 async def test_a_status_label_reads_like_the_code(running):
     ref = await running.create(restrictionStatus=None, statusLabel="通行止め中")
-    assert (await running.result(ref))["statusValue"] == "closed"
+    assert (await running.result(ref))["restrictionStatus"] == "closed"
 
 
 async def test_coordinates_rounded_by_the_broker_are_the_same_place(running):

@@ -54,7 +54,9 @@ async def test_it_decides_while_the_broker_is_down_and_catches_up(tmp_path, town
         ref = await city.create("x")
         await broker.stop()
         async with city.serving(ready=False) as service:
-            await city.notify(city.entity("x"), city.entity("x", restrictionStatus="open"))
+            for hour, status in ((11, "closed"), (10, "limited"), (12, "open")):
+                entity = city.entity("x", restrictionStatus=status)
+                await city.notify(entity, notifiedAt=f"2020-01-01T{hour}:00:00Z")
 
             async def both_wait():
                 return (await service.health())["outbox"]["waiting"] == 2
@@ -65,6 +67,8 @@ async def test_it_decides_while_the_broker_is_down_and_catches_up(tmp_path, town
             assert "cannot be reached" in health.json()["problem"]
 
             await broker.start()
-            _, newest = await city.decisions(ref)
-            assert (await city.result(ref))["decisionId"] == newest.id
+            newest = (await city.decisions(ref))[-1]
+            result = await city.result(ref)
+            # The late notification had the entity read again, and the broker says closed.
+            assert (result["decisionId"], result["restrictionStatus"]) == (newest.id, "closed")
             assert await eventually(city.subscriptions)
