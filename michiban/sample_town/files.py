@@ -26,6 +26,8 @@ def write_town(folder: Path) -> None:
     _write_roads(folder / "roads.osm.pbf")
     _write_features(folder / "flood.geojson", _flood_zones(), bbox=BBOX)
     _write_features(folder / "shelters.geojson", _shelters(), bbox=BBOX)
+    _write_features(folder / "underpasses.geojson", _named(plan.UNDERPASSES), bbox=BBOX)
+    _write_features(folder / "emergency-roads.geojson", _named(plan.EMERGENCY_ROADS), bbox=BBOX)
     credit = f"{ATTRIBUTION}; the texts are model-written"
     _write_features(folder / "reports.geojson", _reports(), attribution=credit)
 
@@ -87,6 +89,11 @@ def _shelters() -> Iterator[Feature]:
             "備考": "架空の施設",
         }
         yield {"properties": properties, "geometry": _geometry([place])}
+
+
+def _named(lines: dict[str, list[Place]]) -> Iterator[Feature]:
+    for name, places in lines.items():
+        yield {"properties": {"名称": name}, "geometry": _geometry(list(_along(places)))}
 
 
 def _reports() -> Iterator[Feature]:

@@ -143,6 +143,14 @@ def flood_zones() -> Iterator[tuple[int, list[Place]]]:
     yield 3, [(BYPASS_X + 70 * math.cos(turn), 25 * math.sin(turn)) for turn in turns]
 
 
+# The town's own layers. The underpass is drawn with its ramps, where the water gathers too.
+UNDERPASSES: dict[str, list[Place]] = {
+    "本町アンダーパス": [(BYPASS_X - 70, 0), (BYPASS_X + 70, 0)],
+}
+EMERGENCY_ROADS: dict[str, list[Place]] = {
+    "見本バイパス": [(BYPASS_X, -1800), (BYPASS_X, 2400)],
+}
+
 # Name, place, and whether it is designated for floods. Those by the river are not.
 SHELTERS: list[tuple[str, Place, bool]] = [
     ("見本町役場", (-860, 90), True),
