@@ -22,6 +22,8 @@ class Zone:
 class Site:
     name: str
     distance_m: float
+    # Longitude and latitude, from which the way on foot is found.
+    position: tuple[float, float]
 
 
 class ZoneLayer(Protocol):

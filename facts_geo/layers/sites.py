@@ -30,7 +30,10 @@ class StoredSites:
             # The plane finds the closest points; the ellipsoid measures between them.
             ends = shapely.get_coordinates(shapely.shortest_line(flat, sites)) / scale
             lengths_m = distances_m(ends[0::2], ends[1::2]).tolist()
-            length_m, name = min(zip(lengths_m, (name for name, _ in rows), strict=True))
+            names = (name for name, _ in rows)
+            length_m, name, (lon, lat) = min(
+                zip(lengths_m, names, ends[1::2].tolist(), strict=True)
+            )
             if length_m <= radius_m:
-                return Site(name=name, distance_m=length_m)
+                return Site(name=name, distance_m=length_m, position=(lon, lat))
         return None
