@@ -1,26 +1,34 @@
-"""How often `michiban facts` agrees with independently computed values.
+"""How often `michiban facts` agrees with independently computed values, beside the baseline."""
 
-Usage: python -m bench.agreement DATA_DIR
-
-DATA_DIR holds roads.osm.pbf, flood.geojson, shelters.geojson and closures.geojson, whose features
-have the property `expected`.
-"""
-
-import argparse
-import json
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-type Json = Mapping[str, Any]
+from bench import commands
+from bench.commands import Feature, Json, Sources
+from bench.draw_closures import draw
+from bench.oracle import Oracle
+
+# Whether each closure, by id, is what a row's label says.
+type Row = dict[str, bool]
 
 SHELTER_TOLERANCE_M = 3
 DETOUR_TOLERANCE_M = 25
 DETOUR_TOLERANCE_SHARE = 0.05
+CUT_OFF_TOLERANCE_SHARE = 0.1
+MODES = {"drive": "car", "walk": "foot"}
+
+AT_LEAST = {
+    **{f"{mode}: single agree": 0.98 for mode in MODES.values()},
+    **{f"{mode}: combined agree": 0.95 for mode in MODES.values()},
+    "cut-off: agree": 0.98,
+}
+AT_MOST = {
+    **{f"{mode}: wrong without ambiguous": 0.01 for mode in MODES.values()},
+    **{f"{mode}: flagged": 0.1 for mode in MODES.values()},
+    "cut-off: wrong, detour right and unflagged": 0.0,
+}
 
 
 def detour_agrees(values: Json | None, expected: Json) -> bool:
@@ -33,58 +41,119 @@ def detour_agrees(values: Json | None, expected: Json) -> bool:
     return bool(abs(values["detour_m"] - expected["detour_m"]) <= tolerance_m)
 
 
-def verdicts(facts: Json, expected: Json) -> Iterator[tuple[str, bool]]:
-    flood, shelter = facts["flood"].get("values"), facts["shelter"].get("values")
+def _near(found_m: float | None, expected_m: float, tolerance_m: float) -> bool:
+    return found_m is not None and abs(found_m - expected_m) <= tolerance_m
+
+
+def _place_verdicts(facts: Json, expected: Json) -> Iterator[tuple[str, bool]]:
+    flood, shelter = (facts[name].get("values", {}) for name in ("flood", "shelter"))
     if expected["flood"]["stable"]:
-        yield "stable flood ranks", bool(flood and flood["rank"] == expected["flood"]["rank"])
-    found_m, expected_m = shelter and shelter["distance_m"], expected["shelter"]["distance_m"]
-    near = None not in (found_m, expected_m) and abs(found_m - expected_m) <= SHELTER_TOLERANCE_M
-    yield "shelters", near or (shelter is not None and found_m == expected_m)
-    yield "car detours", detour_agrees(facts["drive"].get("values"), expected["drive"])
-    yield "foot detours", detour_agrees(facts["walk"].get("values"), expected["walk"])
+        yield "stable flood ranks agree", flood.get("rank") == expected["flood"]["rank"]
+    distances_m = shelter.get("distance_m"), expected["shelter"]["distance_m"]
+    yield "shelters agree", _near(*distances_m, SHELTER_TOLERANCE_M)
 
 
-def print_shares(title: str, features: Sequence[Json], facts: Mapping[str, Json]) -> None:
-    results: dict[str, dict[str, bool]] = defaultdict(dict)
+def _cut_off_verdicts(drive: Json | None, expected: Json) -> Iterator[tuple[str, bool]]:
+    found_m, expected_m = (drive or {}).get("cut_off_m"), expected["cut_off_m"]
+    agrees = _near(found_m, expected_m, CUT_OFF_TOLERANCE_SHARE * expected_m)
+    yield "cut-off: agree", agrees
+    if found_m or expected_m:
+        yield "cut-off: agree where either is not 0", agrees
+    if drive and detour_agrees(drive, expected) and not drive.get("ambiguous"):
+        yield "cut-off: wrong, detour right and unflagged", not agrees
+
+
+def _verdicts(facts: Json, properties: Json) -> Iterator[tuple[str, bool]]:
+    expected = properties["expected"]
+    if "flood" in expected:
+        yield from _place_verdicts(facts, expected)
+    kind = "combined" if properties.get("also_closed") else "single"
+    for name, mode in MODES.items():
+        values = facts[name].get("values")
+        agrees, flagged = detour_agrees(values, expected[name]), (values or {}).get("ambiguous")
+        yield f"{mode}: {kind} agree", agrees
+        yield f"{mode}: wrong without ambiguous", bool(values) and not agrees and not flagged
+        yield f"{mode}: flagged", bool(flagged)
+        yield f"{mode}: no answer", not values
+    yield from _cut_off_verdicts(facts["drive"].get("values"), expected["drive"])
+
+
+def score(features: Sequence[Feature], facts: Mapping[str, Json]) -> dict[str, Row]:
+    rows: dict[str, Row] = defaultdict(dict)
     for feature in features:
-        for kind, agrees in verdicts(facts[feature["id"]], feature["properties"]["expected"]):
-            results[kind][feature["id"]] = agrees
-    print(f"{title} ({len(features)})")
-    for kind, by_id in results.items():
-        agreed, total = sum(by_id.values()), len(by_id)
-        others = " ".join(str(name) for name, agrees in by_id.items() if not agrees)
-        print(f"  {kind:<19}{agreed:>4}/{total:<4}{agreed / total:>7.1%}  {others}".rstrip())
+        for label, verdict in _verdicts(facts[feature["id"]], feature["properties"]):
+            rows[label][feature["id"]] = verdict
+    return dict(rows)
 
 
-def michiban(*arguments: str | Path) -> str:
-    command = [sys.executable, "-m", "michiban", *arguments]
-    result = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=False)
-    if result.returncode:
-        sys.exit(result.returncode)
-    return result.stdout
+def _share(row: Row) -> float:
+    return sum(row.values()) / len(row)
+
+
+def missed_targets(rows: Mapping[str, Row]) -> list[str]:
+    return [
+        f"{label} {_share(row):.1%}, target {_target(label)}"
+        for label, row in rows.items()
+        if not AT_LEAST.get(label, 0) <= _share(row) <= AT_MOST.get(label, 1)
+    ]
+
+
+def _target(label: str) -> str:
+    if label in AT_LEAST:
+        return f">= {AT_LEAST[label]:.0%}"
+    return f"<= {AT_MOST[label]:.0%}" if label in AT_MOST else ""
+
+
+def _cell(row: Row | None) -> str:
+    return f"{sum(row.values())}/{len(row)} {_share(row):6.1%}" if row else "-"
+
+
+def print_table(title: str, scores: Mapping[str, Mapping[str, Row]], *, misses: bool) -> None:
+    print(f"\n{title:<44}{'target':>7}" + "".join(f"{name:>16}" for name in scores))
+    for label, row in sorted(scores["michiban"].items()):
+        cells = "".join(f"{_cell(rows.get(label)):>16}" for rows in scores.values())
+        print(f"  {label:<42}{_target(label):>7}{cells}")
+        failing = [name for name, verdict in row.items() if verdict != ("agree" in label)]
+        if misses and failing:
+            print("     ", *failing)
+
+
+def _scores(closures: Path, sources: Sources, baseline: Path | None) -> dict[str, dict[str, Row]]:
+    features = commands.read_features(closures)
+    with tempfile.TemporaryDirectory() as scratch:
+        methods = {"michiban": commands.build_ours(Path(scratch, "ours"), sources)}
+        if baseline:
+            methods |= commands.build_baseline(Path(scratch, "baseline"), sources, baseline)
+        scores = {name: score(features, each.run(closures)[0]) for name, each in methods.items()}
+    # The baseline computes no cut-off, which is not the same as getting it wrong.
+    return {
+        name: {
+            label: row
+            for label, row in rows.items()
+            if name == "michiban" or not label.startswith("cut-off")
+        }
+        for name, rows in scores.items()
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_DIR")
-    data = parser.parse_args().data
-    closures = data / "closures.geojson"
-    if not closures.is_file():
-        parser.error(f"{closures} does not exist")
+    parser = commands.geodata_parser(__doc__)
+    commands.add_baseline_option(parser)
+    parser.add_argument("--seed", type=int, default=1, help="for the closures drawn in Kanazawa")
+    parser.add_argument("--misses", action="store_true", help="list the ids that count against us")
+    arguments = parser.parse_args()
+    problems = []
     with tempfile.TemporaryDirectory() as scratch:
-        area = Path(scratch, "area")
-        michiban(
-            *("area", "build", area),
-            *("--roads", data / "roads.osm.pbf"),
-            *("--flood", data / "flood.geojson"),
-            *("--shelters", data / "shelters.geojson"),
-        )
-        lines = michiban("facts", closures, "--area", area, "--json").splitlines()
-    facts = {row["id"]: row["facts"] for row in map(json.loads, lines)}
-    features = json.loads(closures.read_text(encoding="utf-8"))["features"]
-    for title, combined in (("Single closures", False), ("With a second closure", True)):
-        group = [f for f in features if bool(f["properties"].get("also_closed")) == combined]
-        print_shares(title, group, facts)
+        for city in ("kumamoto", "kanazawa"):
+            sources = Sources.within(arguments.geodata / city)
+            closures = arguments.geodata / city / "closures.geojson"
+            if city == "kanazawa":
+                drawn = draw(Oracle(sources.roads), arguments.seed)
+                closures = commands.write_features(Path(scratch, "drawn.geojson"), drawn)
+            scores = _scores(closures, sources, commands.baseline_folder(arguments))
+            print_table(city.title(), scores, misses=arguments.misses)
+            problems += [f"in {city}: {miss}" for miss in missed_targets(scores["michiban"])]
+    commands.finish(problems)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,9 @@ The output derives from the road data and keeps its licence.
 
 import argparse
 import cmath
-import json
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from bench.oracle import STREETS, Nodes, Oracle, segments
-
-type Feature = dict[str, Any]
+from bench.commands import Feature, existing, write_features
+from bench.oracle import STREETS, Nodes, Oracle, Segments, segments
 
 SINGLE, COMBINED = 200, 40
 SHORTEST_M, LONGEST_M = 30, 450
@@ -30,13 +28,14 @@ POINT_SHARE_ALONG = (0.3, 0.7)
 # An extract keeps whole ways, so a few junctions trail far beyond its dense part.
 DENSE_PERCENTILES = (1, 99)
 METRES_A_DEGREE = 111_000
+ATTEMPTS = 1000
 
 
 def _chains(oracle: Oracle) -> Iterator[Nodes]:
     """Every road from a junction or dead end to the next, once in each direction."""
     roads = oracle.roads
     for start in roads:
-        for second in roads[start] if roads.degree(start) != 2 else ():
+        for second in sorted(roads[start]) if roads.degree(start) != 2 else ():
             nodes = [start, second]
             while roads.degree(nodes[-1]) == 2:
                 nodes.append(next(node for node in roads[nodes[-1]] if node != nodes[-2]))
@@ -46,10 +45,13 @@ def _chains(oracle: Oracle) -> Iterator[Nodes]:
 class Sketcher:
     def __init__(self, oracle: Oracle, seed: int) -> None:
         self._oracle, self._random = oracle, random.Random(seed)
+        self._drawn: set[Segments] = set()
         self._leaving: dict[int, list[Nodes]] = {}
         for link in _chains(oracle):
             if all(tags["highway"] in STREETS for tags in self._tags(link)):
                 self._leaving.setdefault(link[0], []).append(link)
+        if not self._leaving:
+            raise SystemExit("the extract has no streets")
         junctions = [oracle.positions[node] for node in self._leaving]
         low, high = np.percentile(junctions, DENSE_PERCENTILES, axis=0)
         self._scale = np.array([math.cos(math.radians(low[1])), 1]) * METRES_A_DEGREE
@@ -80,16 +82,26 @@ class Sketcher:
 
     def _section(self, links: int) -> Nodes:
         """Up to so many links, for as long as the road runs straight on."""
-        while True:
-            nodes = list(self._random.choice(self._starts))
-            for _ in range(links - 1):
-                turn_rad, link = min(
-                    (self._turn_rad(nodes, link), link) for link in self._leaving[nodes[-1]]
-                )
-                if turn_rad <= MAX_TURN_RAD:
-                    nodes += link[1:]
-            if self._usable(nodes):
-                return nodes
+        nodes = list(self._random.choice(self._starts))
+        for _ in range(links - 1):
+            turn_rad, link = min(
+                (self._turn_rad(nodes, link), link) for link in self._leaving[nodes[-1]]
+            )
+            if turn_rad <= MAX_TURN_RAD:
+                nodes += link[1:]
+        return nodes
+
+    def _fresh(self, *, point: bool, combined: bool) -> tuple[Nodes, Nodes | None]:
+        """A section not drawn before, and its second closure."""
+        for _ in range(ATTEMPTS):
+            section = self._section(1 if point else self._random.randint(1, 4))
+            if not self._usable(section) or segments([section]) in self._drawn:
+                continue
+            second = self._second(section) if combined else None
+            if second or not combined:
+                self._drawn.add(segments([section]))
+                return section, second
+        raise SystemExit(f"the extract has too few streets for over {len(self._drawn)} closures")
 
     def _second(self, section: Nodes) -> Nodes | None:
         """One link of the way around, so that the second closure always matters."""
@@ -126,11 +138,7 @@ class Sketcher:
     def closure(self, number: int, *, combined: bool, judged: bool) -> Feature:
         """Every third one is a point."""
         point = number % 3 == 0
-        while True:
-            section = self._section(1 if point else self._random.randint(1, 4))
-            second = self._second(section) if combined else None
-            if second or not combined:
-                break
+        section, second = self._fresh(point=point, combined=combined)
         properties: dict[str, Any] = {"roadName": self._tags(section)[0].get("name")}
         if second:
             properties["also_closed"] = [self._oracle.line(second)]
@@ -157,20 +165,12 @@ def draw(
     return [sketcher.closure(n, combined=kind, judged=judged) for n, kind in enumerate(kinds, 1)]
 
 
-def write_features(path: Path, features: Sequence[Feature]) -> Path:
-    collection = {"type": "FeatureCollection", "features": features}
-    path.write_text(json.dumps(collection, ensure_ascii=False), encoding="utf-8")
-    return path
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("roads", type=Path, metavar="ROADS.osm.pbf")
+    parser.add_argument("roads", type=existing, metavar="ROADS.osm.pbf")
     parser.add_argument("out", type=Path, metavar="OUT.geojson")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    if not arguments.roads.is_file():
-        parser.error(f"{arguments.roads} does not exist")
     write_features(arguments.out, draw(Oracle(arguments.roads), arguments.seed))
 
 

@@ -119,21 +119,24 @@ class Oracle:
 
         directions = self.directions(section) if mode == "drive" else [section]
         try:
-            return max(
+            ways: list[tuple[float, list[int]]] = [
                 nx.bidirectional_dijkstra(self.graphs[mode], way[0], way[-1], weight)
                 for way in directions
-            )
+            ]
         except (nx.NetworkXNoPath, nx.NodeNotFound):
             return None
+        return max(ways)
 
     def cut_off_m(self, closed: Segments) -> float:
         """The length of the open roads that the closures part from the rest of their network."""
-        touched = {node for pair in closed for node in pair}
         removed = [(a, b, self.roads.edges[a, b]) for a, b in closed]
         self.roads.remove_edges_from(closed)  # Several times quicker than a filtered view.
-        parts = [part for part in nx.connected_components(self.roads) if part & touched]
-        parts.remove(max(parts, key=len))
-        length_m = sum(self.roads.subgraph(part).size("length_m") for part in parts)
+        ends = {node for pair in closed for node in pair if self.roads.degree(node)}
+        length_m = 0
+        if not all(nx.has_path(self.roads, a, b) for a, b in pairwise(ends)):
+            parts = [part for part in nx.connected_components(self.roads) if part & ends]
+            parts.remove(max(parts, key=len))
+            length_m = sum(self.roads.subgraph(part).size("length_m") for part in parts)
         self.roads.add_edges_from(removed)
         return float(length_m)
 

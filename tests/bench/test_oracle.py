@@ -1,0 +1,113 @@
+import pytest
+import shapely
+from pyproj import Geod
+from shapely.geometry import shape
+
+from bench.commands import read_features
+from bench.draw_closures import draw
+from bench.oracle import Oracle, segments
+from bench.synthetic_area import road_under, write_sources
+
+
+@pytest.fixture(scope="module")
+def kumamoto(reference):
+    return Oracle(reference / "geodata/kumamoto/roads.osm.pbf")
+
+
+@pytest.fixture(scope="module")
+def drawn(kumamoto):
+    return draw(kumamoto, seed=7, single=30, combined=9)
+
+
+def square(tmp_path, tags):
+    """A block of four 111 m sides, the side 1-2 plain and the others tagged."""
+    corners = enumerate([(0, 0), (0.001, 0), (0.001, 0.001), (0, 0.001)], 1)
+    nodes = "".join(f'<node id="{n}" lon="{lon}" lat="{lat}"/>' for n, (lon, lat) in corners)
+    ways = ""
+    for number, (refs, extra) in enumerate([((1, 2), {}), ((2, 3, 4, 1), tags)], 1):
+        pairs = ({"highway": "residential"} | extra).items()
+        body = [f'<nd ref="{n}"/>' for n in refs] + [f'<tag k="{k}" v="{v}"/>' for k, v in pairs]
+        ways += f'<way id="{number}">{"".join(body)}</way>'
+    path = tmp_path / "square.osm"
+    path.write_text(f'<osm version="0.6">{nodes}{ways}</osm>')
+    return Oracle(path)
+
+
+@pytest.mark.parametrize(
+    ("tags", "drive_m", "walk_m"),
+    [
+        ({}, 332, 332),
+        ({"oneway": "yes"}, None, 332),
+        ({"highway": "footway"}, None, 332),
+        ({"motorroad": "yes"}, 332, None),
+        ({"access": "no"}, None, None),
+        ({"access": "no", "motorcar": "yes"}, 332, None),
+    ],
+)
+def test_tags_decide_who_gets_around(tmp_path, tags, drive_m, walk_m):
+    expected = square(tmp_path, tags).expected([1, 2])
+    assert (expected["drive"]["detour_m"], expected["walk"]["detour_m"]) == (drive_m, walk_m)
+
+
+def test_the_smaller_part_is_cut_off_and_the_graph_is_restored(tmp_path):
+    oracle = square(tmp_path, {})
+    assert oracle.expected([1, 2], [[3, 4]])["drive"]["cut_off_m"] == 111
+    assert oracle.expected([1, 2])["drive"] == {"possible": True, "detour_m": 332, "cut_off_m": 0}
+
+
+def test_true_sections_give_kumamotos_expected_values(kumamoto, reference):
+    features = read_features(reference / "geodata/kumamoto/closures.geojson")
+    differing = []
+    for feature in features:
+        given = feature["properties"]
+        others = [kumamoto.nodes_of(line) for line in given.get("also_closed", ())]
+        found = kumamoto.expected(kumamoto.nodes_of(given["expected"]["section"]), others)
+        if any(found[m] != pytest.approx(given["expected"][m], abs=2) for m in ("drive", "walk")):
+            differing.append(feature["id"])
+    print(f"the oracle reproduces {len(features) - len(differing)}/{len(features)} within 2 m")
+    assert len(features) == 240
+    assert differing == []
+
+
+def test_drawings_lie_beside_distinct_sections_between_junctions(kumamoto, drawn):
+    sections = [kumamoto.nodes_of(f["properties"]["expected"]["section"]) for f in drawn]
+    assert len({segments([section]) for section in sections}) == 39
+    assert sum(f["geometry"]["type"] == "Point" for f in drawn) == 13
+    offsets_m = []
+    for feature, section in zip(drawn, sections, strict=True):
+        junctions = [node for node in section if kumamoto.roads.degree(node) != 2]
+        assert (junctions[0], junctions[-1]) == (section[0], section[-1])
+        assert len(junctions) <= 5
+        road = shape(kumamoto.line(section))
+        for point in shapely.points(shapely.get_coordinates(shape(feature["geometry"]))):
+            gap = shapely.shortest_line(point, road)
+            offsets_m.append(Geod(ellps="WGS84").geometry_length(gap))
+    assert max(offsets_m) < 11
+    assert sum(offset_m > 4.9 for offset_m in offsets_m) > 0.85 * len(offsets_m)
+
+
+def test_the_second_closure_lies_on_the_way_around(kumamoto, drawn):
+    assert [len(f["properties"].get("also_closed", ())) for f in drawn] == [0] * 30 + [1] * 9
+    for given in (feature["properties"] for feature in drawn[30:]):
+        section = kumamoto.nodes_of(given["expected"]["section"])
+        _, route = kumamoto.way_around("drive", section, segments([section]))
+        assert segments([kumamoto.nodes_of(given["also_closed"][0])]) <= segments([route])
+
+
+def test_a_seed_fixes_the_drawing(kumamoto, drawn):
+    assert draw(kumamoto, seed=7, single=3, combined=0) == drawn[:3]
+    assert draw(kumamoto, seed=8, single=3, combined=0) != drawn[:3]
+
+
+def test_the_synthetic_area_has_a_way_around_overlapping_lines_and_a_point(tmp_path):
+    line = [[131, 33], [131.01, 33], [131.01, 33], [131.02, 33.001]]
+    closures = [
+        {"geometry": {"type": "LineString", "coordinates": line}},
+        {"geometry": {"type": "LineString", "coordinates": line[1:]}},
+        {"geometry": {"type": "Point", "coordinates": [131.1, 33.1]}},
+    ]
+    oracle = Oracle(write_sources(tmp_path, closures).roads)
+    for closure in closures:
+        section = oracle.nodes_of({"coordinates": road_under(closure)})
+        assert min(oracle.roads.degree(section[0]), oracle.roads.degree(section[-1])) > 2
+        assert oracle.expected(section)["drive"]["detour_m"] > oracle.length_m(section)
