@@ -23,30 +23,11 @@ _DEPTHS = {
 
 def read_place(value: Any) -> BaseGeometry:
     """A valid two-dimensional shape in degrees."""
-    return _place(value, polygons=True)
-
-
-def read_road_place(value: Any, *, snap_points: bool) -> shapely.Point | shapely.LineString:
-    """The line, or with `snap_points` also the point, that a detour goes around."""
-    place = _place(value, polygons=False)
-    # GIS programs save single lines and points as Multi*, and one road as several pieces.
-    if isinstance(place, shapely.MultiLineString):
-        place = shapely.line_merge(place)
-    elif isinstance(place, shapely.MultiPoint) and len(place.geoms) == 1:
-        place = place.geoms[0]
-    if isinstance(place, shapely.Point) and not snap_points:
-        raise _no_location("point_needs_snapping")
-    if not isinstance(place, shapely.Point | shapely.LineString):
-        raise _no_location("unsupported_geometry")
-    return place
-
-
-def _place(value: Any, *, polygons: bool) -> BaseGeometry:
     if value is None:
         raise _no_location("no_geometry")
     if not isinstance(value, dict) or not isinstance(kind := value.get("type"), str):
         raise _no_location("invalid_geometry")
-    if kind not in _DEPTHS or (kind.endswith("Polygon") and not polygons):
+    if kind not in _DEPTHS:
         raise _no_location("unsupported_geometry")
     coordinates, count = _checked(value.get("coordinates"), _DEPTHS[kind])
     _check_parts(kind, coordinates)
@@ -59,6 +40,14 @@ def _place(value: Any, *, polygons: bool) -> BaseGeometry:
         raise _no_location("invalid_geometry")
     # A line that never leaves its first position still says where: it is a point.
     return shapely.make_valid(place)
+
+
+def read_road_place(value: Any, *, snap_points: bool) -> BaseGeometry:
+    """The lines or areas, or with `snap_points` also the points, that a detour goes around."""
+    place = read_place(value)
+    if not snap_points and not shapely.get_dimensions(place):
+        raise _no_location("point_needs_snapping")
+    return place
 
 
 def _checked(coordinates: Any, depth: int) -> tuple[Any, int]:

@@ -1,6 +1,7 @@
 """Roads: building them from OpenStreetMap, and the way around a closed section."""
 
-from facts_geo.roads.lookup import Roads
+from facts_geo.roads.closures import Closure
+from facts_geo.roads.lookup import Closed, Roads
 from facts_geo.roads.store import RoadsInfo, build_roads
 
-__all__ = ["Roads", "RoadsInfo", "build_roads"]
+__all__ = ["Closed", "Closure", "Roads", "RoadsInfo", "build_roads"]

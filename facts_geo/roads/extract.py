@@ -31,6 +31,7 @@ class Road:
     access: int
     layer: int
     names: str
+    is_main: bool
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,8 @@ def _add_road(way: Way, extract: Extract) -> None:
     access = tags.way_access(way_tags)
     if not access or not way.visible or len(way.nodes) < 2:
         return
-    extract.roads.append(
-        Road(way.id, len(way.nodes), access, tags.layer(way_tags), tags.names(way_tags))
-    )
+    described = (tags.layer(way_tags), tags.names(way_tags), tags.is_main_road(way_tags))
+    extract.roads.append(Road(way.id, len(way.nodes), access, *described))
     for node in way.nodes:
         extract.node_ids.append(node.ref)
         extract.positions.extend((node.x, node.y))

@@ -1,8 +1,8 @@
 """The road network as flat arrays.
 
 A *link* runs between two *nodes* and meets no other road or path on the way. A *stretch* is a
-chain of car links from one junction of the car network to the next. An *arc* is either of them
-with a direction: twice its index, plus one when it runs backwards.
+chain of car links from one junction of the car network to the next, and a *walk* is the same for
+walkers. An *arc* is any of them with a direction: twice its index, plus one when it runs backwards.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,9 @@ type Floats = NDArray[np.float64]
 # Positions are whole millionths of a degree, as in Valhalla's shapes, so they compare exactly.
 PER_DEGREE = 1_000_000
 MODE_BITS: dict[Mode, int] = {"drive": CAR, "walk": FOOT}
+# A node may have roads that the data lacks, or is where a road goes on beyond the data.
+FRINGE = 1
+LEADS_OUT = 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,9 @@ class Groups:
         return cls(np.searchsorted(keys[order], np.arange(count + 1)), items[order])
 
     def __getitem__(self, index: int) -> list[int]:
-        found: list[int] = self.items[self.starts[index] : self.starts[index + 1]].tolist()
+        found: list[int] = self.items[
+            self.starts.item(index) : self.starts.item(index + 1)
+        ].tolist()
         return found
 
 
@@ -54,15 +59,22 @@ class Graph:
     # ... an index into the list of names, and a place in degrees that is on no other link.
     name: Ints
     marker: Floats
+    # Whether a turn restriction starts on it.
+    turn_ruled: NDArray[np.bool_]
     # For each link arc: the node that it leaves. `tail[arc ^ 1]` is the node that it reaches.
     tail: Ints
     # For each node: who may pass through it, and the link arcs that leave it.
     node_access: Ints
     exit_starts: Ints
     exit_arcs: Ints
-    # For each stretch: its link arcs, in order.
+    # ... FRINGE, LEADS_OUT or 0, and how far the nearest node that is not 0 is by road or path.
+    edge: Ints
+    edge_m: Floats
+    # For each stretch and each walk: its link arcs, in order.
     stretch_starts: Ints
     stretch_arcs: Ints
+    walk_starts: Ints
+    walk_arcs: Ints
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -74,37 +86,35 @@ class Graph:
 
     def exits(self, node: int) -> list[int]:
         """The link arcs that leave a node, whoever may use them."""
-        return Groups(self.exit_starts, self.exit_arcs)[node]
+        starts = self.exit_starts
+        arcs: list[int] = self.exit_arcs[starts.item(node) : starts.item(node + 1)].tolist()
+        return arcs
 
     def start(self, arc: int) -> int:
-        return int(self.tail[arc])
+        return self.tail.item(arc)
 
     def end(self, arc: int) -> int:
-        return int(self.tail[arc ^ 1])
+        return self.tail.item(arc ^ 1)
 
     def allows(self, arc: int, mode: Mode) -> bool:
         """Whether the link may legally be travelled in this direction."""
         bit = FOOT if mode == "walk" else CAR_BACKWARD if arc & 1 else CAR_FORWARD
-        return bool(self.access[arc >> 1] & bit)
+        return bool(self.access.item(arc >> 1) & bit)
 
     def serves(self, link: int, mode: Mode) -> bool:
         """Whether the link may be travelled in either direction."""
-        return bool(self.access[link] & MODE_BITS[mode])
+        return bool(self.access.item(link) & MODE_BITS[mode])
 
     def lets_through(self, node: int, mode: Mode) -> bool:
-        return bool(self.node_access[node] & MODE_BITS[mode])
-
-    def arcs_of(self, stretch_arc: int) -> list[int]:
-        """The link arcs of a stretch, in the direction given."""
-        arcs = Groups(self.stretch_starts, self.stretch_arcs)[stretch_arc >> 1]
-        return reverse(arcs) if stretch_arc & 1 else arcs
+        return bool(self.node_access.item(node) & MODE_BITS[mode])
 
     def arc_points(self, arc: int) -> Ints:
-        points = self.points[self.point_starts[arc >> 1] : self.point_starts[(arc >> 1) + 1]]
+        link, starts = arc >> 1, self.point_starts
+        points = self.points[starts.item(link) : starts.item(link + 1)]
         return points[::-1] if arc & 1 else points
 
     def node_point(self, node: int) -> Ints:
-        point: Ints = self.arc_points(int(self.exit_arcs[self.exit_starts[node]]))[0]
+        point: Ints = self.arc_points(self.exit_arcs.item(self.exit_starts.item(node)))[0]
         return point
 
     def path_points(self, arcs: Sequence[int]) -> Ints:
@@ -112,7 +122,7 @@ class Graph:
         return np.concatenate([self.arc_points(arcs[0]), *rest])
 
     def path_m(self, arcs: Iterable[int]) -> float:
-        return float(self.length_m[[arc >> 1 for arc in arcs]].sum())
+        return sum(self.length_m.item(arc >> 1) for arc in arcs)
 
 
 def reverse(arcs: Sequence[int]) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, ranges
+from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, ranges, reverse
 from facts_geo.roads.plane import Plane
 from facts_geo.roads.tags import CAR_BACKWARD, CAR_FORWARD
 
@@ -29,16 +29,18 @@ class Approach(NamedTuple):
 
 
 class Stretches:
-    def __init__(self, graph: Graph, names: Sequence[str]) -> None:
-        self.plane = Plane(graph.points)
+    """The graph's stretches, or its walks, which then go by the same name."""
+
+    def __init__(self, graph: Graph, chains: Groups, names: Sequence[str], plane: Plane) -> None:
+        self._chains = chains
         self._names = names
-        arcs, firsts = graph.stretch_arcs, graph.stretch_starts[:-1]
+        arcs, firsts = chains.items, chains.starts[:-1]
         links, backward = arcs >> 1, arcs & 1
 
         counts = np.diff(graph.point_starts)[links] - 1
         steps = 1 - 2 * backward
         tails = ranges(graph.point_starts[links] + backward * counts, counts, steps)
-        places = _complex(self.plane.metres(graph.points / PER_DEGREE))
+        places = _complex(plane.metres(graph.points / PER_DEGREE))
         self._start = places[tails]
         self._step = places[tails + np.repeat(steps, counts)] - self._start
         self._name = np.repeat(graph.name[links], counts)
@@ -55,11 +57,18 @@ class Stretches:
         self._tree = shapely.STRtree(self._boxes())
 
         # For each stretch arc: the node that it leaves, and whether cars may go its way.
-        last_arcs = arcs[graph.stretch_starts[1:] - 1]
+        last_arcs = arcs[chains.starts[1:] - 1]
         self.tail: Ints = graph.tail[np.c_[arcs[firsts], last_arcs ^ 1].ravel()]
         bits = np.array([CAR_FORWARD, CAR_BACKWARD])[np.c_[backward, 1 - backward]]
         self.legal = np.logical_and.reduceat(graph.access[links, None] & bits != 0, firsts).ravel()
         self._exits = Groups.by_key(self.tail, np.arange(len(self.tail)), len(graph.node_access))
+
+    def link_arcs(self, stretch_arcs: Sequence[int]) -> tuple[int, ...]:
+        found: list[int] = []
+        for each in stretch_arcs:
+            arcs = self._chains[each >> 1]
+            found += reverse(arcs) if each & 1 else arcs
+        return tuple(found)
 
     def near(self, places: Floats) -> list[list[Approach]]:
         """For each place, in metres, the approaches within the snapping radius."""

@@ -9,10 +9,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from facts_geo.roads.graph import Floats
 from facts_geo.roads.names import same_road
@@ -26,14 +26,20 @@ _STRAY_M = 4.0
 _INDEPENDENT_M = 200.0
 # What happens one time in twenty: another name, an end between junctions, no legal direction.
 _UNUSUAL = 3.0
+# A reading that is at least a third as likely as the best fits about as well.
+RIVAL_COST = math.log(3)
 # Readings this far behind the best are dropped, unless none of the rest works out.
 _BEAM = 12.0
+# Bounds on the work: readings at one place on a road, at one sample, and steps tried for a line.
+_MAX_RIVALS = 4
+_MAX_READINGS = 60
+_MAX_STEPS = 2_000_000
 _SAMPLE_M = 10.0
 _MAX_SAMPLES = 4000
 # Stray for each metre of a line that is 30° off its road. A line must mostly do better.
 _ASTRAY = 0.63
-# The same at 10°.
-_CLOSE = 0.19
+# A line is given up once it is this much more astray than on its road.
+_LOST_M = 1000.0
 _MIN_NEAR_SHARE = 0.75
 # A line that runs less far past a junction does not close the next stretch.
 _OVERSHOOT_M = 10.0
@@ -43,6 +49,9 @@ _OVERSHOOT_M = 10.0
 class Match:
     cost: float
     stretch_arcs: tuple[int, ...]
+    # The mean distance from the drawing, and whether the road has the reported name.
+    offset_m: float
+    is_named: bool
 
 
 class _Reading(NamedTuple):
@@ -50,6 +59,7 @@ class _Reading(NamedTuple):
 
     cost: float
     astray_m: float
+    offsets_m: float
     arcs: tuple[int, ...]
     # How far along its first arc it began, and how far along its last it is.
     begin_m: float
@@ -67,39 +77,30 @@ def match_point(stretches: Stretches, place: Floats, name: str | None) -> list[M
         sides = (at.along_m, at.stretch_m - at.along_m)
         passing = sum(1 - math.exp(-side_m / _STRAY_M) for side_m in sides) / 2
         cost = abs(at.offset_m) / _STRAY_M - math.log(passing) + _name_cost(name, at)
-        matches.append(Match(cost, (2 * at.stretch,)))
+        matches.append(Match(cost, (2 * at.stretch,), abs(at.offset_m), _is_named(name, at)))
     return _ranked(matches)
 
 
 def match_line(stretches: Stretches, line: Floats, name: str | None) -> list[Match]:
     """The paths that a line may follow from end to end, the likeliest first."""
-    return _match(stretches, line, name, (_BEAM, math.inf))
-
-
-def match_piece(stretches: Stretches, piece: shapely.LineString) -> Match | None:
-    """The path under a piece cut from a line. It must fit well, since some pieces fit by chance."""
-    matches = _match(stretches, shapely.get_coordinates(piece), None, (_BEAM,))
-    limit = 2 * _UNUSUAL + _CLOSE * piece.length / _STRAY_M
-    return matches[0] if matches and matches[0].cost <= limit else None
-
-
-def _match(
-    stretches: Stretches, line: Floats, name: str | None, beams: Sequence[float]
-) -> list[Match]:
     places, step_m = _resampled(line)
     samples = [(i * step_m, near) for i, near in enumerate(stretches.near(places)) if near]
     length_m = step_m * (len(places) - 1)
     if len(samples) < _MIN_NEAR_SHARE * len(places) or samples[-1][0] - samples[0][0] < length_m:
         return []
     search = _Search(stretches, name, weight=max(step_m / _INDEPENDENT_M, 1 / len(samples)))
-    for beam in beams:
-        matches = [
-            Match(r.cost + _end_cost(r.at.stretch_m - r.along_m), _trimmed(stretches, r))
-            for r in search.run(samples, beam)
+    readings = search.run(samples, _BEAM) or search.run(samples, math.inf)
+    return _ranked(
+        [
+            Match(
+                r.cost + _end_cost(r.at.stretch_m - r.along_m),
+                _trimmed(stretches, r),
+                r.offsets_m / len(samples),
+                _is_named(name, r.at),
+            )
+            for r in readings
         ]
-        if matches:
-            break
-    return _ranked(matches)
+    )
 
 
 class _Search:
@@ -108,29 +109,23 @@ class _Search:
         self._name = name
         self._weight = weight
         self._reach = cache(stretches.reach)
+        self._steps_left = _MAX_STEPS
 
     def run(self, samples: Sequence[tuple[float, list[Approach]]], beam: float) -> list[_Reading]:
         last_m, first = samples[0]
-        max_astray_m = samples[-1][0] / 2
         readings = [
-            _Reading(cost + _end_cost(along_m), 0, (arc,), along_m, along_m, at, self._legal(arc))
-            for arc, along_m, at, cost in self._states(first)
+            _Reading(cost + _end_cost(m), 0, abs(at.offset_m), (arc,), m, m, at, self._legal(arc))
+            for arc, m, at, cost in self._states(first)
         ]
         for sample_m, near in samples[1:]:
             step_m, last_m = round(sample_m - last_m, 3), sample_m
             states = list(self._states(near))
-            best: dict[tuple[int, float, int], _Reading] = {}
-            for reading in readings:
-                for new in self._steps(reading, states, step_m):
-                    # Readings that began on different roads stay apart, as rivals.
-                    key = (new.arcs[-1], new.along_m, new.arcs[0])
-                    if key not in best or new.cost < best[key].cost:
-                        best[key] = new
-            readings = [reading for reading in best.values() if reading.astray_m <= max_astray_m]
-            if not readings:
-                break
-            limit = min(reading.cost for reading in readings) + beam
-            readings = [reading for reading in readings if reading.cost <= limit]
+            self._steps_left -= len(readings) * len(states)
+            max_astray_m = min(samples[-1][0], sample_m + _LOST_M) / 2
+            steps = [new for old in readings for new in self._steps(old, states, step_m)]
+            readings = _likeliest([new for new in steps if new.astray_m <= max_astray_m], beam)
+            if not readings or self._steps_left < 0:
+                return []
         return readings
 
     def _states(self, near: list[Approach]) -> Iterator[tuple[int, float, Approach, float]]:
@@ -165,11 +160,36 @@ class _Search:
             stray_m = abs(moved_m - step_m) + abs(at.offset_m - old.at.offset_m)
             cost += old.cost + stray_m / _STRAY_M
             astray_m = old.astray_m + (step_m if stray_m > _ASTRAY * step_m else 0)
-            yield _Reading(cost, astray_m, arcs, old.begin_m, along_m, at, legal)
+            offsets_m = old.offsets_m + abs(at.offset_m)
+            yield _Reading(cost, astray_m, offsets_m, arcs, old.begin_m, along_m, at, legal)
 
     def _legal(self, arc: int) -> int:
         legal = self._stretches.legal
         return int(legal.item(arc) | legal.item(arc ^ 1) << 1)
+
+
+def _likeliest(readings: list[_Reading], beam: float) -> list[_Reading]:
+    """Readings at one place share their future, so only the best and its rivals there matter."""
+    readings.sort(key=itemgetter(0))
+    kept: list[_Reading] = []
+    places: dict[tuple[int, float], list[_Reading]] = {}
+    for reading in readings:
+        if reading.cost > readings[0].cost + beam or len(kept) == _MAX_READINGS:
+            break
+        here = places.setdefault((reading.arcs[-1], reading.along_m), [])
+        if here and (
+            reading.cost > here[0].cost + RIVAL_COST
+            or len(here) > _MAX_RIVALS
+            or any(reading.arcs == other.arcs for other in here)
+        ):
+            continue
+        here.append(reading)
+        kept.append(reading)
+    return kept
+
+
+def _is_named(name: str | None, at: Approach) -> bool:
+    return bool(name and same_road(name, at.names))
 
 
 def _name_cost(name: str | None, at: Approach) -> float:

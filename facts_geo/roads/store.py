@@ -32,7 +32,7 @@ class RoadsInfo:
 
 
 class Index(BaseModel):
-    format: Literal[1]
+    format: Literal[2]
     info: RoadsInfo
     names: list[str]
     # Valhalla trusts its tiles: a damaged one can crash the process, a lost one hides roads.
@@ -63,7 +63,7 @@ def build_roads(extract: Path, folder: Path, progress: Callable[[str], None]) ->
         source=osm.attribution + (f", {osm.date}" if osm.date else ""),
         road_km=round(float(graph.length_m[graph.access & CAR != 0].sum()) / 1000, 1),
     )
-    index = Index(format=1, info=info, names=topology.names, checksums=_checksums(folder))
+    index = Index(format=2, info=info, names=topology.names, checksums=_checksums(folder))
     (folder / _INDEX).write_text(index.model_dump_json(), encoding="utf-8")
     return info
 

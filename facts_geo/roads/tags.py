@@ -43,6 +43,11 @@ def node_access(tags: Tags) -> int:
     return _permitted(tags, FOOT if stops_cars and "access" not in tags else CAR | FOOT)
 
 
+def is_main_road(tags: Tags) -> bool:
+    """Whether the way is of a class that joins places, and seldom just stops."""
+    return tags.get("highway", "").removesuffix("_link") in ("motorway", *_MAIN_ROADS)
+
+
 def layer(tags: Tags) -> int:
     """The level of a way among those that it crosses: above 0 on bridges, below in tunnels."""
     try:

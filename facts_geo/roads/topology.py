@@ -7,6 +7,8 @@ import shapely
 
 from facts_geo.roads.extract import Extract
 from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, reverse
+from facts_geo.roads.matrices import nearest_m
+from facts_geo.roads.outline import edge_marks
 from facts_geo.roads.plane import ELLIPSOID
 from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
 
@@ -35,7 +37,7 @@ class Topology:
 def build_topology(extract: Extract) -> Topology:
     osm_ids, first, vertices = np.unique(extract.node_ids, return_index=True, return_inverse=True)
     places = np.rint(np.reshape(extract.positions, (-1, 2))[first] / 10).astype(np.int32)
-    tails, heads, roads, access = _segments(extract, vertices, places)
+    tails, heads, roads, access, clipped = _segments(extract, vertices, places)
     if not (access & CAR).any():
         raise NoRoadsError
 
@@ -43,7 +45,7 @@ def build_topology(extract: Extract) -> Topology:
     barriers = np.flatnonzero(np.isin(osm_ids, list(extract.barriers)))
     passage[barriers] = [extract.barriers[node] for node in osm_ids[barriers].tolist()]
     is_node = np.bincount(np.r_[tails, heads], minlength=len(osm_ids)) != 2
-    is_node[barriers] = True
+    is_node[barriers] = is_node[clipped] = True
     continues = (tails[1:] == heads[:-1]) & (np.diff(roads) == 0) & (access[1:] == access[:-1])
     firsts = np.flatnonzero(np.r_[True, ~continues] | is_node[tails])
     lasts = np.r_[firsts[1:], len(tails)] - 1
@@ -53,36 +55,54 @@ def build_topology(extract: Extract) -> Topology:
     nodes, tail = np.unique(np.c_[tails[firsts], heads[lasts]].ravel(), return_inverse=True)
     points = _separated(places, path, point_starts, nodes, tail)
     exits = Groups.by_key(tail, np.arange(len(tail), dtype=np.int32), len(nodes))
-    stretches = _stretches(tail, exits, access[firsts])
+    stretches, walks = (_chains(tail, exits, access[firsts], bits) for bits in (CAR, FOOT))
     link_roads = [extract.roads[road] for road in roads[firsts].tolist()]
     names = {name: i for i, name in enumerate(dict.fromkeys(road.names for road in link_roads))}
     steps_m = _steps_m(points, point_starts)
+    length_m = np.add.reduceat(steps_m, point_starts[:-1])
+    way_ids = np.array([road.way_id for road in link_roads])
+    link_ends = np.c_[point_starts[:-1], point_starts[1:] - 1].ravel()
+    edge = edge_marks(
+        points[link_ends[exits.items[exits.starts[:-1]]]],
+        tail,
+        length_m,
+        is_main=np.array([road.is_main for road in link_roads]),
+        is_clipped=np.isin(nodes, clipped),
+        stated=extract.stated_bounds,
+    )
     graph = Graph(
         points=points,
         point_starts=point_starts,
-        length_m=np.add.reduceat(steps_m, point_starts[:-1]),
+        length_m=length_m,
         access=access[firsts],
         layer=np.array([road.layer for road in link_roads], np.int8),
         name=np.array([names[road.names] for road in link_roads], np.int32),
         marker=_markers(points, point_starts, steps_m) / PER_DEGREE,
+        turn_ruled=np.isin(way_ids, [rule.ways[0] for rule in extract.turn_rules]),
         tail=tail.astype(np.int32),
         node_access=passage[nodes],
         exit_starts=exits.starts,
         exit_arcs=exits.items,
+        edge=edge,
+        edge_m=nearest_m(tail.reshape(-1, 2), length_m, len(nodes), np.flatnonzero(edge)),
         stretch_starts=stretches.starts,
         stretch_arcs=stretches.items,
+        walk_starts=walks.starts,
+        walk_arcs=walks.items,
     )
-    return Topology(graph, list(names), np.array([road.way_id for road in link_roads]))
+    return Topology(graph, list(names), way_ids)
 
 
-def _segments(extract: Extract, vertices: Ints, places: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each pair of neighbouring vertices once: tails, heads, roads and access bits."""
+def _segments(extract: Extract, vertices: Ints, places: Ints) -> tuple[Ints, ...]:
+    """Each pair of neighbours once (tails, heads, roads, access bits), and where ways break off."""
     if not extract.roads:
         raise NoRoadsError
     road = np.repeat(np.arange(len(extract.roads)), [road.node_count for road in extract.roads])
     # A clipped extract leaves out the nodes beyond its edge.
     known = (np.abs(places) <= (180 * PER_DEGREE, 90 * PER_DEGREE)).all(axis=1)[vertices]
     keep = (np.diff(road) == 0) & (np.diff(vertices) != 0) & known[:-1] & known[1:]
+    breaks = (np.diff(road) == 0) & (known[:-1] != known[1:])
+    clipped = np.where(known[:-1], vertices[:-1], vertices[1:])[breaks]
     tails, heads, roads = vertices[:-1][keep], vertices[1:][keep], road[1:][keep]
     access = np.array([road.access for road in extract.roads], np.uint8)[roads]
 
@@ -92,7 +112,7 @@ def _segments(extract: Extract, vertices: Ints, places: Ints) -> tuple[Ints, Int
     turned = access & FOOT | (access & CAR_FORWARD) << 1 | (access & CAR_BACKWARD) >> 1
     np.bitwise_or.at(access, first[twin], np.where(tails == tails[first[twin]], access, turned))
     first.sort()
-    return tails[first], heads[first], roads[first], access[first]
+    return tails[first], heads[first], roads[first], access[first], clipped
 
 
 def _separated(places: Ints, path: Ints, point_starts: Ints, nodes: Ints, tail: Ints) -> Ints:
@@ -156,16 +176,17 @@ def _steps_m(points: Ints, point_starts: Ints) -> Floats:
     return steps
 
 
-def _stretches(tail: Ints, exits: Groups, access: Ints) -> Groups:
-    """Chain the car links through every node that joins only two of them."""
-    taken = (access & CAR == 0).tolist()
-    for_cars = [not other for other in taken]
+def _chains(tail: Ints, exits: Groups, access: Ints, bits: int) -> Groups:
+    """Chain a mode's links through every node that joins only two, both roads or both paths."""
+    taken = (access & bits == 0).tolist()
+    usable = [not other for other in taken]
+    is_road = (access & CAR != 0).tolist()
 
     def onward(arc: int) -> list[int]:
         chain: list[int] = []
         while True:
-            ways = [out for out in exits[int(tail[arc ^ 1])] if for_cars[out >> 1]]
-            if len(ways) != 2:
+            ways = [out for out in exits[int(tail[arc ^ 1])] if usable[out >> 1]]
+            if len(ways) != 2 or is_road[ways[0] >> 1] != is_road[ways[1] >> 1]:
                 return chain
             arc = ways[0] if ways[1] == arc ^ 1 else ways[1]
             if taken[arc >> 1]:
