@@ -1,72 +1,128 @@
 """Making an area from a municipality's files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import shapely
+from pydantic import TypeAdapter, ValidationError
 
 from engine.errors import InputError
+from engine.hints import did_you_mean, quoted
 from facts_geo.layers.store import write_store
 from facts_geo.layers.zones import write_zones
 from facts_geo.manifest import LAYERS, ROADS, LayerEntry, RoadsEntry, layer_file, write_manifest
-from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER
+from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER, LayerId
+from facts_geo.readers.classes import Zones
+from facts_geo.readers.description import Description, describe
+from facts_geo.readers.files import Progress
 from facts_geo.readers.flood import read_flood
+from facts_geo.readers.own import read_own
 from facts_geo.readers.shelters import read_shelters
-from facts_geo.readers.tables import read_table
+from facts_geo.readers.sites import Sites
 from facts_geo.roads import build_roads
 from facts_geo.staging import staged
 
-type Progress = Callable[[str], None]
+EVERY_LAYER = "*"
+
+_OPTIONS = {"flood": FLOOD_LAYER, "shelters": SHELTER_LAYER}
 
 
 def build_area(
-    folder: Path, *, roads: Path, flood: Sequence[Path], shelters: Path, progress: Progress
+    folder: Path,
+    *,
+    roads: Path,
+    flood: Sequence[Path],
+    shelters: Path | Sequence[Path],
+    layers: Sequence[tuple[str, Path]] = (),
+    stated: Mapping[str, Mapping[str, str]] | None = None,
+    progress: Progress,
 ) -> None:
-    """Build the area `folder`. If anything fails, an area that was there stays as it was."""
-    if not flood:
-        raise InputError("an area needs at least one file of flood zones")
+    """Build the area `folder`. If anything fails, an area that was there stays as it was.
+
+    Each path is data or a layer description. `layers` has the city's own, by id. `stated` sets
+    keys of a description, such as `crs`, for "flood", "shelters", an id or EVERY_LAYER.
+    """
     with staged(folder) as new:
+        shelters = [shelters] if isinstance(shelters, Path) else shelters
+        described = _descriptions(flood, shelters, layers, stated or {})
         (new / LAYERS).mkdir()
-        layers = {
-            SHELTER_LAYER: _build_shelters(shelters, layer_file(new, SHELTER_LAYER), progress),
-            FLOOD_LAYER: _build_flood(flood, layer_file(new, FLOOD_LAYER), progress),
-        }
+        entries: dict[str, LayerEntry] = {}
+        for layer_id, read in ((SHELTER_LAYER, read_shelters), (FLOOD_LAYER, read_flood)):
+            _announce(layer_id, described[layer_id], progress)
+            entries[layer_id] = _save(new, layer_id, read(described.pop(layer_id), progress))
         info = build_roads(roads, new / ROADS, progress)
-        for name, entry in layers.items():
-            _report_coverage(name, entry, shapely.box(*info.bounds), progress)
+        land = shapely.box(*info.bounds)
+        for layer_id, descriptions in described.items():
+            _announce(layer_id, descriptions, progress)
+            entries[layer_id] = _save(
+                new, layer_id, read_own(layer_id, descriptions, land, progress)
+            )
+        for layer_id, entry in entries.items():
+            _report(layer_id, entry, land, progress)
         write_manifest(
-            new, RoadsEntry(source=info.source, bounds=info.bounds, road_km=info.road_km), layers
+            new, RoadsEntry(source=info.source, bounds=info.bounds, road_km=info.road_km), entries
         )
     progress(f"Built the area {folder}")
 
 
-def _build_shelters(source: Path, target: Path, progress: Progress) -> LayerEntry:
-    progress(f"Reading shelters from {source}")
-    table = read_table(source)
-    sites = read_shelters(table, lambda message: progress(f"warning: {message}"))
-    write_store(target, sites.shapes, sites.names)
-    progress(f"Kept the {len(sites.names):,} of {len(table.shapes):,} sites that are for floods")
-    return sites.entry
+def _descriptions(
+    flood: Sequence[Path],
+    shelters: Sequence[Path],
+    own: Sequence[tuple[str, Path]],
+    stated: Mapping[str, Mapping[str, str]],
+) -> dict[str, list[Description]]:
+    if not flood or not shelters:
+        raise InputError("an area needs at least one file of flood zones and one of shelters")
+    layers = {
+        FLOOD_LAYER: [describe(path, "flood") for path in flood],
+        SHELTER_LAYER: [describe(path, "shelters") for path in shelters],
+    }
+    for layer_id, path in own:
+        _check_own_id(layer_id)
+        layers.setdefault(layer_id, []).append(describe(path, "own"))
+    # What is stated for one layer goes last, and so wins.
+    for name in sorted(stated, key=lambda name: name != EVERY_LAYER):
+        for layer_id in list(layers) if name == EVERY_LAYER else [_OPTIONS.get(name, name)]:
+            if layer_id not in layers:
+                fix = did_you_mean(name, [*_OPTIONS, *dict(own)])
+                raise InputError(f"the area has no layer {quoted(name)} ({fix})")
+            layers[layer_id] = [one.model_copy(update=stated[name]) for one in layers[layer_id]]
+    return layers
 
 
-def _build_flood(sources: Sequence[Path], target: Path, progress: Progress) -> LayerEntry:
-    tables = []
-    for source in sources:
-        progress(f"Reading flood zones from {source}")
-        tables.append(read_table(source))
-    zones = read_flood(tables)
-    progress(f"Indexing {len(zones.ranks):,} flood zones")
-    write_zones(target, zones.shapes, zones.ranks)
-    return zones.entry
+def _check_own_id(layer_id: str) -> None:
+    if layer_id in (*_OPTIONS, *_OPTIONS.values()):
+        raise InputError(f"the layer {layer_id} is made by --flood or --shelters, not by --layer")
+    try:
+        TypeAdapter(LayerId).validate_python(layer_id)
+    except ValidationError as error:
+        fix = "use lower-case letters, digits and hyphens, as in emergency-roads"
+        raise InputError(f"{quoted(layer_id)} cannot be a layer's id ({fix})") from error
 
 
-def _report_coverage(
-    name: str, entry: LayerEntry, roads: shapely.Polygon, progress: Progress
-) -> None:
+def _announce(layer_id: str, descriptions: Sequence[Description], progress: Progress) -> None:
+    files = ", ".join(str(file) for described in descriptions for file in described.files)
+    progress(f"Reading {layer_id} from {files}")
+
+
+def _save(area: Path, layer_id: str, layer: Zones | Sites) -> LayerEntry:
+    target = layer_file(area, layer_id)
+    if isinstance(layer, Zones):
+        write_zones(target, layer.shapes, layer.zones, layer.entry.classes)
+    else:
+        write_store(target, layer.shapes, layer.names)
+    return layer.entry
+
+
+def _report(layer_id: str, entry: LayerEntry, roads: shapely.Polygon, progress: Progress) -> None:
     coverage = shapely.from_wkt(entry.coverage)
-    if not coverage.intersects(roads):
-        progress(f"warning: {name} covers none of the roads; is it another municipality's file?")
-        return
     extent = ", ".join(f"{degrees:.3f}" for degrees in coverage.bounds)
-    basis = "as its file states" if entry.coverage_stated else "inferred from its contents"
-    progress(f"Coverage of {name}, {basis}: within {extent}")
+    basis = "stated" if entry.coverage_stated else "inferred"
+    progress(
+        f"{layer_id}: {entry.count:,} {entry.kind}, {basis} coverage within {extent}; "
+        f"{entry.attribution}, {entry.date or 'undated'}"
+    )
+    if not coverage.intersects(roads):
+        progress(
+            f"warning: {layer_id} covers none of the roads; is it another municipality's file?"
+        )

@@ -20,19 +20,23 @@ _GEOMETRY_TYPES = (
 
 
 def refusal(
-    path: Path, message: str, fix: str | None = None, *, line: int | None = None
+    path: Path | str, message: str, fix: str | None = None, *, line: int | None = None
 ) -> FileError:
     return FileError([Problem(file=str(path), line=line, message=message, fix=fix)])
 
 
-def read_collection(
-    path: Path, convert: Callable[[dict[str, Any]], Any] | None = None
+def read_collection(path: Path) -> dict[str, Any]:
+    return parse_collection(read_text(path), str(path))
+
+
+def parse_collection(
+    text: str, path: str, convert: Callable[[dict[str, Any]], Any] | None = None
 ) -> dict[str, Any]:
-    """Read a FeatureCollection; a lone Feature or geometry becomes a collection of one.
+    """Parse a FeatureCollection; a lone Feature or geometry becomes a collection of one.
 
     `convert` replaces each JSON object as it is parsed, which keeps a large file small in memory.
     """
-    document = _parse(path, convert)
+    document = _parse(text, path, convert)
     kind = document.get("type") if isinstance(document, dict) else None
     if kind == "FeatureCollection":
         if not isinstance(document.get("features"), list):
@@ -60,8 +64,7 @@ def crs_name(collection: dict[str, Any]) -> str | None:
             return str(other)
 
 
-def _parse(path: Path, convert: Callable[[dict[str, Any]], Any] | None) -> Any:
-    text = read_text(path)
+def _parse(text: str, path: str, convert: Callable[[dict[str, Any]], Any] | None) -> Any:
     if not text.strip():
         raise refusal(path, "is empty")
     try:

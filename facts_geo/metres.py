@@ -3,6 +3,7 @@
 Plain arithmetic needs no projection for each area, and nothing that threads would have to share.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,17 +19,27 @@ _EQUATOR_M_PER_DEGREE = 6_378_137 * np.pi / 180
 _ECCENTRICITY_SQUARED = 0.00669437999014
 
 
+def degree_m(lat: float) -> tuple[float, float]:
+    """The length of a degree of longitude and of latitude. NumPy is slow for one number."""
+    radians = math.radians(lat)
+    return _lengths_m(math.sin(radians), math.cos(radians))
+
+
 def metres_per_degree(lat: float | Floats) -> Floats:
-    """The length of a degree of longitude and of latitude, along the last axis."""
+    """The same for many latitudes, along the last axis."""
     radians = np.radians(lat)
-    w = 1 - _ECCENTRICITY_SQUARED * np.sin(radians) ** 2
-    east, north = np.cos(radians) / np.sqrt(w), (1 - _ECCENTRICITY_SQUARED) / w**1.5
-    return np.asarray(_EQUATOR_M_PER_DEGREE * np.array([east, north]).T)
+    return np.array(_lengths_m(np.sin(radians), np.cos(radians))).T
+
+
+def _lengths_m(sin: Any, cos: Any) -> tuple[Any, Any]:
+    w = 1 - _ECCENTRICITY_SQUARED * sin**2
+    east, north = cos / w**0.5, (1 - _ECCENTRICITY_SQUARED) / w**1.5
+    return _EQUATOR_M_PER_DEGREE * east, _EQUATOR_M_PER_DEGREE * north
 
 
 def scale_at(bounds: Bounds) -> Floats:
     """What turns degrees into metres in the middle of `bounds`."""
-    return metres_per_degree((bounds[1] + bounds[3]) / 2)
+    return np.array(degree_m((bounds[1] + bounds[3]) / 2))
 
 
 def scaled[T: (BaseGeometry, Shapes)](shapes: T, scale: Floats) -> T:
@@ -47,8 +58,15 @@ def widened(bounds: Bounds, margin_m: float) -> Bounds:
         return bounds
     west, south, east, north = bounds
     # Degrees of longitude are shortest on the poleward side; 1% allows for the margin itself.
-    lon, lat = 1.01 * margin_m / metres_per_degree(min(max(-south, north), 89))
+    east_m, north_m = degree_m(min(max(-south, north), 89))
+    lon, lat = 1.01 * margin_m / east_m, 1.01 * margin_m / north_m
     return west - lon, south - lat, east + lon, north + lat
+
+
+def span(bounds: Bounds) -> float:
+    """The box's longer side, in degrees."""
+    west, south, east, north = bounds
+    return max(east - west, north - south)
 
 
 def halves(bounds: Bounds) -> tuple[Bounds, Bounds]:

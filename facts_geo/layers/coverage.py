@@ -22,9 +22,15 @@ class Coverage(threading.local):
     def __init__(self, wkt: str) -> None:
         self._shape = shapely.from_wkt(wkt)
         shapely.prepare(self._shape)
+        self._box = self._shape.bounds if self._shape.equals(self._shape.envelope) else None
 
     def require(self, place: BaseGeometry, margin_m: float = 0) -> None:
         """End the look-up unless all of the place, and `margin_m` around it, is covered."""
+        if self._box:
+            west, south, east, north = widened(place.bounds, margin_m)
+            box = self._box
+            if box[0] <= west and box[1] <= south and east <= box[2] and north <= box[3]:
+                return
         if not (self._shape.covers(place) and self._has_margin(place, margin_m)):
             raise MissingFactError(Reason.UNAVAILABLE, "outside_coverage")
 

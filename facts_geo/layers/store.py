@@ -26,7 +26,7 @@ WHERE east >= ? AND north >= ? AND west <= ? AND south <= ?
 
 
 def write_store(path: Path, shapes: Shapes, values: Sequence[int] | Sequence[str]) -> None:
-    """Save each shape with its value: a zone's rank or a site's name."""
+    """Save each shape with its value: the number of a zone's class, or a site's name."""
     numbers = range(len(shapes))
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(_SCHEMA)

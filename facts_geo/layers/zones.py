@@ -1,7 +1,9 @@
 """Ranked zones kept in the area's folder."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,86 +12,89 @@ from shapely.geometry.base import BaseGeometry
 
 from facts_geo.layers import Zone
 from facts_geo.layers.coverage import Coverage
+from facts_geo.layers.pieces import pieces
 from facts_geo.layers.store import Store, write_store
-from facts_geo.metres import Bounds, Shapes, halves, scale_at, scaled, widened
+from facts_geo.metres import Bounds, Shapes, degree_m, halves, scale_at, scaled, span, widened
 
-# A flood plain is one polygon of tens of thousands of positions. Cut into pieces, a look-up
-# costs the same whatever the size of the zone that it falls in.
-_PIECE_POSITIONS = 200
-_SMALLEST_PIECE_DEGREES = 1e-5
 # A long line is searched in boxes of about a kilometre, not in the one box around all of it.
 _WINDOW_DEGREES = 0.01
 
 
-def write_zones(path: Path, shapes: Shapes, ranks: Sequence[int]) -> None:
-    pieces = [
-        (piece, rank) for shape, rank in zip(shapes, ranks, strict=True) for piece in _pieces(shape)
+def write_zones(path: Path, shapes: Shapes, zones: Sequence[Zone], classes: Sequence[Zone]) -> None:
+    """Save each shape as being of its zone, which is one of `classes`."""
+    rows = defaultdict(list)
+    for row, zone in enumerate(zones):
+        rows[zone].append(row)
+    found = [
+        (piece, number)
+        for number, zone in enumerate(classes, start=1)
+        for piece in pieces(shapes[rows[zone]])
     ]
-    write_store(path, np.array([piece for piece, _ in pieces]), [rank for _, rank in pieces])
+    write_store(path, np.array([piece for piece, _ in found]), [number for _, number in found])
 
 
 class StoredZones:
     def __init__(self, store: Store, coverage: Coverage, classes: Sequence[Zone]) -> None:
         self._store = store
         self._coverage = coverage
-        self._classes = {zone.rank: zone for zone in classes}
+        self._classes = dict(enumerate(classes, start=1))
+        # 0 is the worst. Classes that differ only in their names share a level.
+        ordered = sorted(set(map(_severity, classes)), reverse=True)
+        level_of = {severity: level for level, severity in enumerate(ordered)}
+        self._levels = {n: level_of[_severity(zone)] for n, zone in self._classes.items()}
 
     def highest(self, place: BaseGeometry, within_m: float) -> Zone | None:
         # Even a zone that is found does not count when part of the place is outside:
         # a deeper one may lie there, and a rule would take the shallow one for the worst.
         self._coverage.require(place, within_m)
-        rank = 0
-        for window in _windows(place, place.bounds, _WINDOW_DEGREES + within_m / 50_000):
-            rank = self._highest_in(window, place, within_m, above=rank)
-        return self._classes[rank] if rank else None
-
-    def _highest_in(self, window: Bounds, place: BaseGeometry, within_m: float, above: int) -> int:
-        by_rank = defaultdict(list)
-        for rank, wkb in self._store.in_box(widened(window, within_m)):
-            if rank > above:
-                by_rank[int(rank)].append(wkb)
-        if by_rank and within_m:
-            scale = scale_at(window)
-            place = scaled(place, scale)
+        bounds = place.bounds
         shapely.prepare(place)
-        for rank in sorted(by_rank, reverse=True):
-            zones = shapely.from_wkb(by_rank[rank])
-            if within_m:
-                reached = shapely.dwithin(place, scaled(zones, scale), within_m)
+        rows = [
+            (self._levels[number], number, wkb)
+            for window in _windows(place, bounds, _WINDOW_DEGREES + within_m / 50_000)
+            for number, wkb in self._store.in_box(widened(window, within_m))
+        ]
+        rows.sort(key=lambda row: row[:2])
+        for _, level in groupby(rows, key=lambda row: row[0]):
+            candidates = list(level)
+            reached = (
+                (number, piece)
+                for _, number, wkb in candidates
+                if _reaches(place, bounds, piece := shapely.from_wkb(wkb), within_m)
+            )
+            if candidates[0][1] == candidates[-1][1]:
+                best = next(reached, None)
             else:
-                reached = shapely.intersects(place, zones)
-            if reached.any():
-                return rank
-        return above
+                # The road that a report runs along, rather than one that crosses at its end.
+                best = min(reached, key=lambda hit: hit[1].distance(place.centroid), default=None)
+            if best:
+                return self._classes[best[0]]
+        return None
 
 
-def _pieces(shape: BaseGeometry) -> Iterator[BaseGeometry]:
-    if shape.is_empty:
-        return
-    if isinstance(shape, shapely.geometry.base.BaseMultipartGeometry):
-        for part in shape.geoms:
-            yield from _pieces(part)
-    elif (
-        shapely.get_num_coordinates(shape) <= _PIECE_POSITIONS
-        or _span(shape.bounds) < _SMALLEST_PIECE_DEGREES
-    ):
-        yield shape
-    else:
-        for half in halves(shape.bounds):
-            yield from _pieces(shape.intersection(shapely.box(*half)))
+def _severity(zone: Zone) -> tuple[int, float, float]:
+    unbounded = 0 if zone.depth_min_m is None else math.inf
+    return zone.rank, zone.depth_max_m or unbounded, zone.depth_min_m or 0
+
+
+def _reaches(place: BaseGeometry, bounds: Bounds, piece: BaseGeometry, within_m: float) -> bool:
+    if not within_m:
+        return bool(shapely.intersects(place, piece))
+    # A distance in degrees settles most pieces, whichever way it runs; 1% allows for the reach.
+    east_m, north_m = degree_m(max(-bounds[1], bounds[3]))
+    if not shapely.dwithin(place, piece, 1.01 * within_m / east_m):
+        return False
+    if shapely.dwithin(place, piece, 0.99 * within_m / north_m):
+        return True
+    scale = scale_at(piece.bounds if span(bounds) > _WINDOW_DEGREES else bounds)
+    return bool(shapely.dwithin(*scaled(np.array([place, piece]), scale), within_m))
 
 
 def _windows(place: BaseGeometry, bounds: Bounds, size: float) -> Iterator[Bounds]:
-    if _span(bounds) <= size:
+    if span(bounds) <= size:
         yield bounds
         return
-    shapely.prepare(place)
     for half in halves(bounds):
         # With a margin, since the box around a line that runs due north has no area.
         if place.intersects(shapely.box(*widened(half, 1))):
             yield from _windows(place, half, size)
-
-
-def _span(bounds: Bounds) -> float:
-    west, south, east, north = bounds
-    return max(east - west, north - south)

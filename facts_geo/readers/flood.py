@@ -1,95 +1,184 @@
-"""Flood zones in the layout of MLIT's 国土数値情報 A31 (洪水浸水想定区域)."""
+"""Flood zones: MLIT's 国土数値情報 A31 (洪水浸水想定区域) in any edition, or a city's own."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from facts_geo.geojson import refusal
 from facts_geo.layers import Zone
+from facts_geo.layers.depths import FLOOD_CLASSES, depth_zone
 from facts_geo.manifest import ZonesEntry
 from facts_geo.metres import Shapes
-from facts_geo.readers.tables import Table, cell
+from facts_geo.readers.classes import Zones, mapped_zones
+from facts_geo.readers.description import Description
+from facts_geo.readers.files import Part, Progress, find_parts, short_name
+from facts_geo.readers.provenance import Source, provenance
+from facts_geo.readers.tables import Table, cell, plain
 
-# The classes of GSI's flood map. Two scales are in use, which is why some of them overlap.
-FLOOD_CLASSES = (
-    Zone(1, "below 0.3 m", 0, 0.3),
-    Zone(2, "below 0.5 m", 0, 0.5),
-    Zone(3, "0.5 to 1 m", 0.5, 1),
-    Zone(4, "0.5 to 3 m", 0.5, 3),
-    Zone(5, "3 to 5 m", 3, 5),
-    Zone(6, "5 to 10 m", 5, 10),
-    Zone(7, "10 to 20 m", 10, 20),
-    Zone(8, "20 m or more", 20, None),
-)
-_RANK_OF_CODE = {"1": 2, "2": 4, "3": 5, "4": 6, "5": 7, "6": 8}
-# In order: where a file has `_205`, its `_201` is the river's number.
-_DEPTH_FIELDS = ("A31a_205", "A31_205", "A31b_201", "A31_201")
-_PLANNED_FIELDS = ("A31a_105", "A31_105", "A31b_101", "A31_101", "A31_001")
+__all__ = ["FLOOD_CLASSES", "read_flood"]
+
+type _Scale = Literal["maximum", "planned"]
+
 _MLIT = "「国土数値情報（洪水浸水想定区域データ）」（国土交通省）を加工して作成"
-_POLYGONS = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
+_PLANNED = "計画規模 (planned scale, not the maximum)"
+_A31_FIELD = re.compile(r"a31[ab]?_\d{3}")
+# 10 is the planned scale, 20 the maximum, 30 duration, 41 and 42 collapse zones.
+_KIND_IN_NAME = re.compile(r"a31[ab]?-(10|20|30|41|42)-\d\d")
+
+
+def _codes(first: int, *limits_m: float) -> dict[str, Zone]:
+    ranges = pairwise([0, *limits_m, None])
+    return {str(code): depth_zone(low or 0, high) for code, (low, high) in enumerate(ranges, first)}
+
+
+_CODES = _codes(1, 0.5, 3, 5, 10, 20)
+_CODES_2012 = _codes(11, 0.5, 1, 2, 5) | _codes(21, 0.5, 1, 2, 3, 4, 5)
 
 
 @dataclass(frozen=True)
-class Zones:
-    shapes: Shapes
-    ranks: Sequence[int]
-    entry: ZonesEntry
+class _Depths:
+    source: Source
+    scale: _Scale
+    zones: list[Zone | None]
 
 
-def read_flood(tables: Sequence[Table]) -> Zones:
+def read_flood(descriptions: Sequence[Description], progress: Progress) -> Zones:
     """One layer from the files. A zone that cannot be read stops the build: it would read dry."""
-    ranks = [rank for table in tables for rank in _ranks(table)]
-    shapes = np.concatenate([_polygons(table) for table in tables])
-    # Each file speaks for its own box, and not for the land between two files.
-    coverage = shapely.union_all(
-        [table.coverage or shapely.box(*shapely.total_bounds(table.shapes)) for table in tables]
-    )
-    entry = ZonesEntry(
-        attribution=_joined(table.attribution or _MLIT for table in tables),
-        date=_joined(table.date or "undated" for table in tables)
-        if any(table.date for table in tables)
-        else None,
-        count=len(ranks),
-        coverage=coverage.wkt,
-        coverage_stated=all(table.coverage for table in tables),
-        classes=FLOOD_CLASSES,
-    )
-    return Zones(shapes, ranks, entry)
+    by_path = [
+        (path, _read_path(path, described, progress))
+        for described in descriptions
+        for path in described.files
+    ]
+    found = [depths for _, tables in by_path for depths in tables]
+    used = [depths for depths in found if depths.scale == "maximum"] or found
+    planned = used[0].scale == "planned"
+    for path, tables in by_path:
+        if planned:
+            progress(
+                f"warning: {path} holds only the planned-scale flood (計画規模). The maximum scale "
+                "(想定最大規模) is deeper and wider; every flood fact's source says which it has"
+            )
+        elif all(depths.scale == "planned" for depths in tables):
+            progress(
+                f"warning: {path} is left out: it holds only the planned-scale flood (計画規模). "
+                "Ground that only its rivers flood reads as dry within the coverage"
+            )
+    origin = provenance([depths.source for depths in used], credit=_credit, infer=_boxes)
+    if planned:
+        origin["attribution"] = f"{_PLANNED}: {origin['attribution']}"
+    shapes = np.concatenate([_polygons(depths) for depths in used])
+    zones = [zone for depths in used for zone in depths.zones if zone]
+    entry = ZonesEntry(**origin, count=len(zones), classes=tuple(dict.fromkeys(zones)))
+    return Zones(shapes, zones, entry)
 
 
-def _ranks(table: Table) -> list[int]:
-    field = table.find(*_DEPTH_FIELDS)
-    if field is None:
-        planned = table.find(*_PLANNED_FIELDS)
-        cause = (
-            f"holds the planned-scale flood (計画規模, {planned}), which is shallower"
-            if planned
-            else f"has no flood depth field; its fields are: {table.list_columns()}"
+def _read_path(path: Path, described: Description, progress: Progress) -> list[_Depths]:
+    found: list[_Depths] = []
+    others: dict[str, str] = {}
+    # The planned scale goes last, so that it need not be read once the maximum is found.
+    for part in sorted(find_parts(path, described, progress), key=lambda p: _kind(p) == "10"):
+        if _kind(part) in ("30", "41", "42"):
+            others[part.origin] = "holds duration or collapse zones, not depths"
+        elif _kind(part) == "10" and any(depths.scale == "maximum" for depths in found):
+            others[part.origin] = "holds the planned scale"
+        elif not len((table := part.read()).shapes):
+            others[part.origin] = "has no features"
+        elif depths := _depths(Source(table, described), planned=_kind(part) == "10"):
+            found.append(depths)
+        else:
+            others[part.origin] = (
+                f"has no flood depth field; its fields are: {table.list_columns()}"
+            )
+            if _kind(part) == "20":
+                raise refusal(part.origin, others[part.origin], "download it again")
+    if not found:
+        fix = (
+            "give A31's 想定最大規模, with A31a_205, A31_205, A31b_201 or A31_201, "
+            "or name your own field in a layer description"
         )
-        fix = f"give A31's maximum scale, 想定最大規模, with one of {', '.join(_DEPTH_FIELDS)}"
-        raise refusal(table.path, cause, fix)
-    ranks = []
-    for number, value in enumerate(table.columns[field], start=1):
-        if (rank := _RANK_OF_CODE.get(cell(value).lstrip("0"))) is None:
-            shown = cell(value)[:40] or "empty"
-            raise refusal(table.path, f"feature {number}: {field} is {shown}, not a code of 1 to 6")
-        ranks.append(rank)
-    return ranks
+        raise refusal(*next(iter(others.items())), fix)
+    for origin, cause in others.items():
+        progress(f"Left out {origin}, which {cause}")
+    return found
 
 
-def _polygons(table: Table) -> Shapes:
-    shapes = table.shapes.copy()
-    if len(others := np.flatnonzero(~np.isin(shapely.get_type_id(shapes), _POLYGONS))):
-        other = shapes[others[0]]
-        cause = "has no readable geometry" if other is None else f"is a {other.geom_type}"
-        raise refusal(table.path, f"feature {others[0] + 1} {cause}", "flood zones are polygons")
-    invalid = ~shapely.is_valid(shapes)
-    # "structure" keeps the overlap of a polygon's parts wet; the default would make it a hole.
-    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure")
-    return shapes
+def _kind(part: Part) -> str | None:
+    match = _KIND_IN_NAME.match(plain(short_name(part)))
+    return match[1] if match else None
 
 
-def _joined(texts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(texts))
+def _depths(source: Source, *, planned: bool) -> _Depths | None:
+    table, described = source.table, source.described
+    if (zones := mapped_zones(table, described)) is not None:
+        return _Depths(source, described.scale, zones)
+    planned = planned or described.scale == "planned"
+    if (fields := _depth_fields(table, 2)) and any(zones := _a31_zones(table, fields, 2)):
+        return _Depths(source, "planned" if planned else "maximum", zones)
+    fields = _depth_fields(table, 1) + [field for field in [table.find("A31_001")] if field]
+    if fields and any(zones := _a31_zones(table, fields, 1)):
+        return _Depths(source, "planned", zones)
+    return None
+
+
+def _depth_fields(table: Table, series: int) -> list[str]:
+    """The fields of depth codes in the 100s (planned) or the 200s (maximum)."""
+    fields = []
+    for product in ("A31a", "A31b", "A31"):
+        field = table.find(f"{product}_{series}05")
+        # In the editions by river, x01 to x04 number and name the river and its manager.
+        by_river = product == "A31a" or table.find(*(f"{product}_{series}0{n}" for n in "234"))
+        fields.append(field or (None if by_river else table.find(f"{product}_{series}01")))
+    return [field for field in fields if field]
+
+
+def _a31_zones(table: Table, fields: list[str], series: int) -> list[Zone | None]:
+    # Someone may have merged several of a download's layers into one table.
+    other_layers = [
+        values
+        for name, values in table.columns.items()
+        if _A31_FIELD.fullmatch(plain(name)) and max(int(plain(name)[-3]), 1) != series
+    ]
+    columns = {field: [cell(value) for value in table.columns[field]] for field in fields}
+    zones = []
+    for row in range(len(table.shapes)):
+        field = next((field for field in fields if columns[field][row]), fields[0])
+        code, old = columns[field][row], plain(field).endswith("001")
+        zone = (_CODES_2012 if old else _CODES).get(code)
+        if zone is None and (code or not any(cell(values[row]) for values in other_layers)):
+            codes = "11 to 15 or 21 to 27" if old else "1 to 6"
+            cause = f"{table.row(row)}: {field} is {code[:40] or 'empty'}, not a code of {codes}"
+            raise refusal(table.origin, cause)
+        zones.append(zone)
+    return zones
+
+
+def _polygons(depths: _Depths) -> Shapes:
+    table = depths.source.table
+    wet = np.array([zone is not None for zone in depths.zones])
+    # A polygon without an area became a line when it was repaired. A whole file of them did not.
+    flat = shapely.get_dimensions(table.shapes) < 2
+    slivers = flat & (shapely.get_dimensions(table.shapes) == 1) & (not flat.all())
+    causes = [
+        f"{table.row(row)} {table.faults.get(row) or f'is a {table.shapes[row].geom_type}'}"
+        for row in np.flatnonzero(wet & flat & ~slivers).tolist()
+    ]
+    if causes:
+        raise table.refuse_rows(causes, "flood zones are polygons")
+    return table.shapes[wet]
+
+
+def _credit(source: Source) -> str:
+    from_mlit = any(_A31_FIELD.fullmatch(plain(name)) for name in source.table.columns)
+    return _MLIT if from_mlit else source.file_name
+
+
+def _boxes(tables: list[Table]) -> BaseGeometry:
+    """Each file speaks for its own box, and not for the land between two files."""
+    return shapely.union_all([shapely.box(*shapely.total_bounds(t.shapes)) for t in tables])

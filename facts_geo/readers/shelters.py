@@ -1,84 +1,148 @@
-"""Evacuation sites in the layout of GSI's 指定緊急避難場所データ."""
+"""Evacuation sites: GSI's 指定緊急避難場所データ, or the 自治体標準オープンデータセット list."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from facts_geo.geojson import refusal
 from facts_geo.layers.coverage import around_sites
 from facts_geo.manifest import SitesEntry
-from facts_geo.metres import Shapes
-from facts_geo.readers.tables import Table, cell, clean
+from facts_geo.readers.description import Description
+from facts_geo.readers.files import Progress, find_parts
+from facts_geo.readers.provenance import Source, provenance
+from facts_geo.readers.sites import NAME_FIELDS, Sites, names_of, outliers
+from facts_geo.readers.tables import Table, cell, heading
 
 _FLOOD_FIELDS = ("洪水", "災害種別_洪水")
-_NAME_FIELDS = ("施設・場所名", "名称", "name")
+_HAZARDS = ("洪水", "崖崩れ", "高潮", "地震", "津波", "大規模な火事", "内水氾濫", "火山現象")
 _GSI_FIELDS = ("共通ID", "施設・場所名", "洪水")
 _GSI = "国土地理院「指定緊急避難場所データ」を加工して作成"
-_YES = frozenset({"1", "true", "○", "◯", "〇", "◎", "●"})
-_NO = frozenset({"", "0", "false", "×", "-"})
-# A bbox that lies this close to the outermost sites was computed from them.
-_TIGHT_DEGREES = 1e-5
+_YES = frozenset({"1", "true", "yes", "○", "◯", "〇", "◎", "●", "可", "有", "あり"})
+_NO = frozenset(
+    {"", "0", "false", "no", "×", "✕", "x", "-", "―", "—", "ー", "−", "不可", "無", "なし"}
+)
 
 
-@dataclass(frozen=True)
-class Sites:
-    shapes: Shapes
-    names: Sequence[str]
-    entry: SitesEntry
-
-
-def read_shelters(table: Table, warn: Callable[[str], None]) -> Sites:
+def read_shelters(descriptions: Sequence[Description], progress: Progress) -> Sites:
     """The sites designated for floods. The others may be riverbanks."""
-    designated, names = _designated(table), _names(table)
-    shapes = shapely.point_on_surface(table.shapes)
-    placed = ~shapely.is_missing(shapes)
-    if not placed.any():
-        raise refusal(table.path, "has no site with a position")
-    for row in np.flatnonzero(designated & ~placed):
-        warn(f"{table.path}: feature {row + 1} ({names[row]}) has no position and is left out")
-    kept = np.flatnonzero(designated & placed)
-    if not len(kept):
-        warn(f"{table.path}: no site is designated for floods, so none will ever be found")
-
-    extent = shapely.total_bounds(table.shapes)
-    stated = table.coverage
-    if stated and np.allclose(stated.bounds, extent, rtol=0, atol=_TIGHT_DEGREES):
-        stated = None
-    # Sites for other hazards count here: they too show where the list's author has looked.
-    coverage = stated or around_sites(shapely.get_coordinates(shapes))
-    from_gsi = all(table.find(field) for field in _GSI_FIELDS)
-    entry = SitesEntry(
-        attribution=table.attribution or (_GSI if from_gsi else clean(table.path.name)),
-        date=table.date,
-        count=len(kept),
-        coverage=shapely.to_wkt(coverage, rounding_precision=7),
-        coverage_stated=stated is not None,
+    sources, sites = [], {}
+    for described in descriptions:
+        for path in described.files:
+            for source, field in _lists(path, described, progress):
+                table, kept = _flood_sites(source, field, progress)
+                sources.append(Source(table, described))
+                sites |= dict.fromkeys(kept)
+    if not sites:
+        progress("warning: no site is designated for floods, so none will ever be found")
+    entry = SitesEntry(**provenance(sources, credit=_credit, infer=_around), count=len(sites))
+    return Sites(
+        np.array([point for point, _ in sites], object), [name for _, name in sites], entry
     )
-    return Sites(shapes[kept], [names[row] for row in kept], entry)
 
 
-def _designated(table: Table) -> Shapes:
-    field = table.find(*_FLOOD_FIELDS)
-    if field is None:
+def _lists(path: Path, described: Description, progress: Progress) -> Iterator[tuple[Source, str]]:
+    """The tables that have a flood flag, each with its field."""
+    tables = [part.read() for part in find_parts(path, described, progress)]
+    if not (tables := [table for table in tables if len(table.shapes)]):
+        raise refusal(path, "has no features")
+    stated = described.flood_field
+    fields = [table.find(*([stated] if stated else _FLOOD_FIELDS)) for table in tables]
+    if not any(fields):
+        if stated:
+            tables[0].require(stated)
         raise refusal(
-            table.path,
+            tables[0].origin,
             "has no hazard flags (no field 洪水), so it does not say which sites are safe in a "
             "flood; a list of places to stay, 指定避難所, has none",
             "give the list of emergency evacuation sites, 指定緊急避難場所",
         )
-    flags = [cell(value) for value in table.columns[field]]
-    for number, flag in enumerate(flags, start=1):
-        if flag not in _YES and flag not in _NO:
-            cause = f"feature {number}: {field} is {flag[:40]}"
-            raise refusal(table.path, cause, "write 1 for a flood site, or leave it empty")
-    return np.array([flag in _YES for flag in flags])
+    for table, field in zip(tables, fields, strict=True):
+        if field:
+            yield Source(table, described), field
+        else:
+            progress(f"warning: {table.origin} is left out: it has no hazard flags")
 
 
-def _names(table: Table) -> list[str]:
-    field = table.find(*_NAME_FIELDS)
-    if field is None:
+def _flood_sites(
+    source: Source, field: str, progress: Progress
+) -> tuple[Table, list[tuple[BaseGeometry, str]]]:
+    """The table without its misplaced rows, and the point and name of each flood site."""
+    table = source.table
+    if (names := names_of(source)) is None:
         cause = f"has no field for the sites' names; its fields are: {table.list_columns()}"
-        raise refusal(table.path, cause, f"call it one of {', '.join(_NAME_FIELDS)}")
-    return [clean(value) for value in table.columns[field]]
+        raise refusal(table.origin, cause, f"call it one of {', '.join(NAME_FIELDS[:3])}")
+    flags = [cell(value) for value in table.columns[field]]
+    doubtful = _doubtful_flags(table, field, flags)
+    if 2 * len(doubtful) > sum(bool(flag) or row in doubtful for row, flag in enumerate(flags)):
+        causes = [f"{table.row(row, names[row])} {cause}" for row, cause in doubtful.items()]
+        raise table.refuse_rows(causes, f"write 1 under {field} for a flood site, or nothing")
+    misplaced = {**outliers(table), **table.faults}
+    skipped = dict(sorted((doubtful | misplaced).items()))
+    causes = [f"{table.row(row, names[row])} {cause}" for row, cause in skipped.items()]
+    if len(skipped) == len(flags):
+        raise table.refuse_rows(causes, "no site can be used")
+    for cause in causes:
+        progress(f"warning: {table.origin}: {cause}; it is left out")
+    _warn_of_shifted_codes(table, field, progress)
+    points = shapely.point_on_surface(table.shapes)
+    kept = [
+        (points[row], names[row] or f"unnamed, {table.row(row)}")
+        for row, flag in enumerate(flags)
+        if flag in _YES and row not in skipped
+    ]
+    left_out = f"; {len(skipped):,} left out" if skipped else ""
+    progress(f"{table.origin}: {len(kept):,} of {len(flags):,} sites are for floods{left_out}")
+    shapes = table.shapes.copy()
+    shapes[list(misplaced)] = None
+    return replace(table, shapes=shapes), kept
+
+
+def _doubtful_flags(table: Table, field: str, flags: list[str]) -> dict[int, str]:
+    """Rows whose flood flag is no plain yes or no, or may have slipped from another column."""
+    doubtful = {
+        row: f"has {flag[:40]} under {field}, which is neither yes nor no"
+        for row, flag in enumerate(flags)
+        if flag not in _YES and flag not in _NO
+    }
+    if table.row_numbers is None:
+        return doubtful
+    names = list(table.columns)
+    hazards = [n for n in names if heading(n).removeprefix("災害種別").startswith(_HAZARDS)]
+    # Both layouts have a text before the flags, and a latitude or a capacity soon after them.
+    texts = [name for name in ("地方公共団体名", "市区町村コード", "住所") if name in table.columns]
+    for name in [*hazards, *texts]:
+        for row, value in enumerate(map(cell, table.columns[name])):
+            number = value[:2].replace(".", "").replace(",", "").isdecimal() and len(value) > 1
+            if value == "1" if name in texts else number:
+                cause = f"has {value[:40]} under {name}, so its hazard flags may be shifted"
+                doubtful.setdefault(row, cause)
+    return doubtful
+
+
+def _warn_of_shifted_codes(table: Table, field: str, progress: Progress) -> None:
+    """Lists that are pasted together from two versions of the standard do this."""
+    stated, proper = table.find("所在地_全国地方公共団体コード"), table.find("市区町村コード")
+    if not stated or not proper or any(map(cell, table.columns[proper])):
+        return
+    codes = [cell(value) for value in table.columns[stated]]
+    for name, values in table.columns.items():
+        same = sum(bool(a) and a == cell(b) for a, b in zip(codes, values, strict=True))
+        if "コード" not in name and 2 * same > len(codes):
+            progress(
+                f"warning: {table.origin}: the values of {proper} stand under {name}. No hazard "
+                f"flag is seen out of its place, but check {field} for a site that you know"
+            )
+
+
+def _credit(source: Source) -> str:
+    return _GSI if all(map(source.table.find, _GSI_FIELDS)) else source.file_name
+
+
+def _around(tables: list[Table]) -> BaseGeometry:
+    # Sites for other hazards count here: they too show where the list's author has looked.
+    shapes = np.concatenate([table.shapes for table in tables])
+    return around_sites(shapely.get_coordinates(shapely.point_on_surface(shapes)))

@@ -1,0 +1,151 @@
+"""GeoJSON, Shapefile and GeoPackage as tables. `crs` is for a file that names none."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import pyogrio
+import pyogrio.errors
+import pyogrio.raw
+import shapely
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
+from shapely.geometry.base import BaseGeometry
+
+from engine.textfiles import decode
+from facts_geo.geojson import crs_name, parse_collection, refusal
+from facts_geo.readers.members import Member
+from facts_geo.readers.positions import NEEDS_CRS, placed
+from facts_geo.readers.tables import Table, clean
+
+
+def read_geojson(member: Member, crs: str | None) -> Table:
+    # Not through GDAL, which reads neither Shift_JIS nor the collection's own members, and
+    # gives no line for a syntax error.
+    origin = member.origin
+    collection = parse_collection(decode(member.read(), origin), origin, _with_shape)
+    features = [item if isinstance(item, dict) else {} for item in collection["features"]]
+    rows = [row if isinstance(row := item.get("properties"), dict) else {} for item in features]
+    found = (item.get("geometry") for item in features)
+    shapes = np.array([one if isinstance(one, BaseGeometry) else None for one in found], object)
+    crs, bbox = crs_name(collection) or crs, _bbox(origin, collection.get("bbox"))
+    shapes, faults = placed(origin, shapes, crs)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return Table(
+        origin=origin,
+        shapes=shapes,
+        faults=faults,
+        columns={name: [row.get(name) for row in rows] for name in names},
+        title=clean(collection.get("name")),
+        coverage=None if bbox is None else placed(origin, np.array([bbox]), crs)[0][0],
+        attribution=clean(collection.get("attribution")) or None,
+        date=clean(collection.get("date")) or None,
+    )
+
+
+def read_shapefile(files: Mapping[str, Member], crs: str | None) -> Table:
+    """`files` has the Shapefile's files by their suffix."""
+    origin = files[".shp"].origin
+    if lacking := [suffix for suffix in (".shx", ".dbf") if suffix not in files]:
+        names = " and ".join(PurePosixPath(origin).stem + suffix for suffix in lacking)
+        raise refusal(origin, f"needs {names} beside it", "copy all of the Shapefile's files")
+    if ".prj" not in files and crs is None:
+        # Not guessed: the Tokyo datum would pass for JGD2011 and lie 450 m off.
+        cause = f"needs {PurePosixPath(origin).stem}.prj beside it"
+        raise refusal(origin, cause, f"or {NEEDS_CRS}; JGD2000 in degrees is EPSG:4612")
+    content = {s: files[s].read() for s in (".shp", ".shx", ".dbf", ".prj", ".cpg") if s in files}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for suffix, data in content.items():
+            archive.writestr(f"layer{suffix}", data)
+    encoding = None if ".cpg" in content else _dbf_encoding(content[".dbf"])
+    with _gdal(origin, "Shapefile"):
+        return _read_layer(origin, packed.getvalue(), crs, encoding=encoding)
+
+
+def geopackage_layers(member: Member) -> list[str]:
+    with _gdal(member.origin, "GeoPackage"):
+        return [name for name, geometry in pyogrio.list_layers(_geopackage(member)) if geometry]
+
+
+def read_geopackage(member: Member, layer: str, crs: str | None) -> Table:
+    origin = f"{member.origin}#{layer}"
+    with _gdal(origin, "GeoPackage"):
+        return _read_layer(origin, _geopackage(member), crs, layer=layer)
+
+
+def _geopackage(member: Member) -> Path | bytes:
+    data = member.read()
+    # GDAL goes by content, and some of its other formats fetch addresses.
+    if not data.startswith(b"SQLite format 3"):
+        raise refusal(member.origin, "is not a GeoPackage")
+    # On disk, the latest edits may still be in the journal beside it.
+    return member.on_disk.resolve() if member.on_disk else data
+
+
+@contextmanager
+def _gdal(origin: str, kind: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, ValueError) as error:
+        raise refusal(origin, f"is not a readable {kind}: {error}") from error
+
+
+def _read_layer(origin: str, source: Path | bytes, crs: str | None, **options: str | None) -> Table:
+    meta, _, wkb, fields = pyogrio.raw.read(source, force_2d=True, **options)
+    named = meta["crs"]
+    # A GeoPackage has entries that stand for no coordinate system.
+    if named is None or '["undefined' in named[:30].lower():
+        named = crs
+    if named is None:
+        raise refusal(origin, "names no coordinate system", NEEDS_CRS)
+    if wkb is None:
+        raise refusal(origin, "holds no shapes")
+    shapes, faults = placed(origin, shapely.from_wkb(wkb, on_invalid="fix"), named)
+    columns = {name: field.tolist() for name, field in zip(meta["fields"], fields, strict=True)}
+    return Table(origin=origin, shapes=shapes, faults=faults, columns=columns)
+
+
+def _dbf_encoding(dbf: bytes) -> str:
+    records = int.from_bytes(dbf[8:10], "little")
+    names = b" ".join(dbf[start : start + 11] for start in range(32, records - 32, 32))
+    text = (names + dbf[records:]).decode(errors="replace")
+    # A field's width may cut a character short, so a few faults do not rule UTF-8 out.
+    wide = len(text) - len(text.encode("ascii", errors="ignore"))
+    return "cp932" if 4 * text.count("\ufffd") > wide else "utf-8"
+
+
+def _with_shape(item: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(item.get("geometry"), dict):
+        try:
+            with np.errstate(invalid="ignore"):
+                item["geometry"] = _shape(item["geometry"])
+        except (ShapelyError, ValueError, TypeError, LookupError, AttributeError, OverflowError):
+            item["geometry"] = None
+    return item
+
+
+def _shape(geometry: dict[str, Any]) -> Any:
+    if geometry.get("type") != "Polygon":
+        return shape(geometry)
+    # Several times quicker than `shape`, which visits each position in Python.
+    shell, *holes = (shapely.linearrings(np.array(r, float)) for r in geometry["coordinates"])
+    polygon = shapely.polygons(shell, holes or None)
+    return polygon if isinstance(polygon, BaseGeometry) else None
+
+
+def _bbox(origin: str, bbox: Any) -> BaseGeometry | None:
+    match bbox:
+        case None:
+            return None
+        case [west, south, east, north] | [west, south, _, east, north, _] if all(
+            type(number) in (int, float) and abs(number) < 1e9 for number in bbox
+        ) and (west <= east and south <= north):
+            return shapely.Polygon.from_bounds(west, south, east, north)
+    raise refusal(origin, 'its "bbox" is not [west, south, east, north]')

@@ -1,0 +1,100 @@
+"""Whose a layer's data is, how old, and what land it speaks for."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TypedDict
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from engine.errors import InputError
+from engine.hints import quoted
+from facts_geo.geojson import refusal
+from facts_geo.readers.description import Description, is_bbox
+from facts_geo.readers.files import read_one
+from facts_geo.readers.tables import Table, clean, joined, plain
+
+# 国土数値情報 names a file for its product and fiscal year, with A31's kind of layer in between:
+# A33-22_44, A31-12_43, A31b-20-23_10_4930.
+_MLIT_YEAR = re.compile(r"(?<![a-z\d])[a-z]\d\d[a-z]?-(?:\d\d-)?(?:20)?([0-3]\d)(?=[_.]|-[a-z]|$)")
+_DAY_IN_NAME = re.compile(r"(?<!\d)(20\d\d)([-_]?)(\d\d)\2(\d\d)(?!\d)")
+_DAY_IN_TITLE = re.compile(
+    r"(令和|平成|20)\s*(\d\d?|元)[年/.-](\d\d?)[月/.-](\d\d?)日?\s*(?:現在|時点|更新)"
+)
+_ERAS = {"令和": 2018, "平成": 1988, "20": 2000}
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    described: Description
+
+    @property
+    def file_name(self) -> str:
+        return clean(self.table.origin.rpartition("/")[2])
+
+
+class Provenance(TypedDict):
+    attribution: str
+    date: str | None
+    coverage: str
+    coverage_stated: bool
+
+
+def provenance(
+    sources: Sequence[Source],
+    *,
+    credit: Callable[[Source], str],
+    infer: Callable[[list[Table]], BaseGeometry],
+) -> Provenance:
+    """What people state comes first, then what the files state, then `credit` and `infer`."""
+    stated = {text: _coverage(text) for text in {s.described.coverage for s in sources} if text}
+    coverages = [
+        stated.get(s.described.coverage or "") or s.table.stated_coverage() for s in sources
+    ]
+    silent = [s.table for s, shape in zip(sources, coverages, strict=True) if shape is None]
+    coverage = shapely.union_all([*coverages, infer(silent) if silent else None])
+    dates = [clean(s.described.date) or s.table.date or _date(s.table) for s in sources]
+    return Provenance(
+        attribution=joined(
+            clean(s.described.attribution) or s.table.attribution or credit(s) for s in sources
+        ),
+        date=joined(sorted(day or "undated" for day in dates)) if any(dates) else None,
+        coverage=shapely.to_wkt(coverage, rounding_precision=-1),
+        coverage_stated=not silent,
+    )
+
+
+def _date(table: Table) -> str | None:
+    # The file, then the zip files around it. The folders above are the user's own.
+    *folders, file = plain(table.origin).split("/")
+    names = [file, *(folder for folder in reversed(folders) if folder.endswith(".zip"))]
+    title = plain(table.title)
+    with suppress(ValueError):
+        if match := _DAY_IN_TITLE.search(title):
+            era, year, month, day = match.groups()
+            return str(date(_ERAS[era] + int(year.replace("元", "1")), int(month), int(day)))
+    for name in (*names, title):
+        if match := _MLIT_YEAR.search(name):
+            return f"FY20{match[1]}"
+        with suppress(ValueError):
+            if match := _DAY_IN_NAME.search(name):
+                return str(date(int(match[1]), int(match[3]), int(match[4])))
+    return None
+
+
+def _coverage(text: str) -> BaseGeometry:
+    if is_bbox(text):
+        with suppress(ValueError):
+            west, south, east, north = map(float, re.split(r"[,、\s]+", plain(text).strip("[] ")))
+            if -180 <= west < east <= 180 and -90 <= south < north <= 90:
+                return shapely.box(west, south, east, north)
+        raise InputError(f"the coverage {quoted(text)} is not west,south,east,north in degrees")
+    table = read_one(Path(text), Description(files=(Path(text),)), lambda _: None)
+    if (shapely.get_dimensions(table.shapes) != 2).any():
+        raise refusal(table.origin, "is no coverage: not all of its features are polygons")
+    return shapely.union_all(table.shapes)
