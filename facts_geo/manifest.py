@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from datetime import date as Date
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,11 +13,13 @@ from engine.errors import InputError
 from facts_geo.layers import Zone
 from facts_geo.metres import Bounds
 from facts_geo.module import LayerId
+from facts_geo.tiles.sources import TileSource
 
 FORMAT = 1
 MANIFEST = "area.json"
 LAYERS = "layers"
 ROADS = "roads"
+CACHE = "cache"
 
 _SOURCE_CHARACTERS = 200
 
@@ -53,6 +56,13 @@ class SitesEntry(_Layer):
 type LayerEntry = Annotated[ZonesEntry | SitesEntry, Field(discriminator="kind")]
 
 
+class LiveEntry(_Record):
+    """A layer that is read from a tile service, through the area's cache."""
+
+    source: TileSource
+    coverage: Bounds
+
+
 class RoadsEntry(_Record):
     source: str
     bounds: Bounds
@@ -64,6 +74,7 @@ class Manifest(_Record):
     built: Date
     roads: RoadsEntry
     layers: dict[LayerId, LayerEntry]
+    live: dict[LayerId, LiveEntry] = {}
     sha256: dict[str, str]
 
 
@@ -71,14 +82,25 @@ def layer_file(folder: Path, layer_id: str) -> Path:
     return folder / LAYERS / f"{layer_id}.sqlite"
 
 
-def write_manifest(folder: Path, roads: RoadsEntry, layers: dict[str, LayerEntry]) -> None:
+def write_manifest(
+    folder: Path,
+    roads: RoadsEntry,
+    layers: dict[str, LayerEntry],
+    live: Mapping[str, LiveEntry] | None = None,
+) -> None:
     """Describe `folder`, whose other files are complete."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    # The cache changes as the area is used, and its files carry their own checksums.
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not path.is_relative_to(folder / CACHE)
+    )
     manifest = Manifest(
         format=FORMAT,
         built=Date.today(),  # noqa: DTZ011 - the day on the operator's own calendar
         roads=roads,
         layers=layers,
+        live=dict(live or {}),
         sha256={path.relative_to(folder).as_posix(): _checksum(path) for path in files},
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -26,13 +26,21 @@ class Site:
     position: tuple[float, float]
 
 
+@dataclass(frozen=True)
+class Sourced[T]:
+    """An answer, or something that answers, and the `source` that its facts carry."""
+
+    data: T
+    source: str
+
+
 class ZoneLayer(Protocol):
     """Answers `inside`, from any thread. Where it cannot know, it raises MissingFactError."""
 
-    def highest(self, place: BaseGeometry, within_m: float) -> Zone | None: ...
+    def highest(self, place: BaseGeometry, within_m: float) -> Sourced[Zone | None]: ...
 
 
 class SiteLayer(Protocol):
     """Answers `nearest`, from any thread. Where it cannot know, it raises MissingFactError."""
 
-    def nearest(self, place: BaseGeometry) -> Site | None: ...
+    def nearest(self, place: BaseGeometry) -> Sourced[Site | None]: ...

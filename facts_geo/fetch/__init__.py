@@ -1,0 +1,1 @@
+"""Making an area from public services."""
