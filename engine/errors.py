@@ -9,7 +9,7 @@ MichibanError
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,10 @@ class FileError(InputError):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
         super().__init__("\n".join(map(str, self.problems)))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[tuple[Problem, ...]]]:
+        """So that it can come back from a worker process."""
+        return type(self), (self.problems,)
 
 
 class ModelError(MichibanError):

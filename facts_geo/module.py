@@ -20,16 +20,19 @@ class InsideSettings(FactSettings):
     within_m: Annotated[float, Field(ge=0, le=5000)] = 0
 
 
-class NearestSettings(FactSettings):
+class _OnRoads(FactSettings):
+    # Where the state holds the road's name, which helps to pick the right road.
+    name_at: StatePath | None = None
+
+
+class NearestSettings(_OnRoads):
     layer: LayerId
 
 
-class DetourSettings(FactSettings):
+class DetourSettings(_OnRoads):
     mode: Mode = "drive"
     route: bool = False
     snap_points: bool = False
-    # Where the state holds the road's name, which helps to pick the right road.
-    name_at: StatePath | None = None
 
 
 INSIDE = FactType(
@@ -45,12 +48,20 @@ INSIDE = FactType(
     nullable=frozenset({"depth_min_m", "depth_max_m"}),
     negative={"inside": {"rank": 0, "class": "", "depth_min_m": None, "depth_max_m": None}},
 )
+_OF_A_SITE = ("distance_m", "name", "walk_m", "walk_extra_m", "walk_cut_off_m")
 NEAREST = FactType(
     name="nearest",
     settings=NearestSettings,
-    fields={"found": "boolean", "distance_m": "number", "name": "string"},
-    nullable=frozenset({"distance_m", "name"}),
-    negative={"found": {"distance_m": None, "name": None}},
+    fields={
+        "found": "boolean",
+        "distance_m": "number",
+        "name": "string",
+        "walk_m": "number",
+        "walk_extra_m": "number",
+        "walk_cut_off_m": "number",
+    },
+    nullable=frozenset(_OF_A_SITE),
+    negative={"found": dict.fromkeys(_OF_A_SITE)},
 )
 DETOUR = FactType(
     name="detour",
@@ -60,6 +71,9 @@ DETOUR = FactType(
         "extra_m": "number",
         "closed_m": "number",
         "detour_m": "number",
+        "ambiguous": "boolean",
+        "cut_off": "boolean",
+        "cut_off_m": "number",
     },
     nullable=frozenset({"extra_m", "detour_m"}),
     display_only=frozenset({"route", "section"}),

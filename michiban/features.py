@@ -3,11 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from casework.restriction import restriction_of
+from engine.facts import MissingFactError
+from engine.jsontext import dump_json
 from facts_geo.geojson import crs_name, read_collection, refusal
+from facts_geo.places import read_place
 
 _ATTRIBUTES = (
     "description",
@@ -54,6 +59,27 @@ def entity_of(feature: Feature) -> dict[str, Any]:
         if (value := feature.properties.get(name)) is not None:
             entity[name] = {"type": "Property", "value": value}
     return entity
+
+
+def other_closures(feature: Feature) -> tuple[list[dict[str, Any]], list[str]]:
+    """The property `also_closed` as fact modules take it, and why any of it is left out.
+
+    An item is a geometry, or a Feature whose properties give its name and extent.
+    """
+    listed = feature.properties.get("also_closed") or []
+    closures, unusable = [], []
+    for number, item in enumerate(listed if isinstance(listed, list) else [listed], start=1):
+        other = _feature(item, number)
+        try:
+            read_place(other.geometry)
+        except MissingFactError as error:
+            unusable.append(f"also_closed {number} is left out: {error.missing.detail}")
+            continue
+        name = other.properties.get("roadName")
+        place = {"geometry": other.geometry, "name": name if isinstance(name, str) else None}
+        modes = sorted(restriction_of(other.properties).modes)
+        closures.append({"id": sha256(dump_json(place)).hexdigest(), "modes": modes, **place})
+    return closures, unusable
 
 
 def _feature(item: Any, number: int) -> Feature:

@@ -21,6 +21,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     area: _Path | None = None
+    valhalla: HttpUrl | None = None
     state: _Path = Path("michiban-state")
     profiles: _Path | None = None
     host: str = "127.0.0.1"
@@ -31,6 +32,10 @@ class Settings(BaseModel):
     broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
     broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
+
+    def fact_sections(self) -> dict[str, dict[str, Any]]:
+        """What each fact module is opened with."""
+        return {"geo": {"area": self.area, "valhalla": self.valhalla}}
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:

@@ -17,6 +17,7 @@ type Place = Sequence[float]  # Longitude and latitude.
 
 _COSTING = {"drive": "auto", "walk": "pedestrian"}
 _NO_PATH = 442
+_TOO_MANY_EXCLUSIONS = 157
 # Valhalla takes whole metres, and with 0 it often starts on one link instead of at the node.
 _NODE_SNAP_M = 1
 _TILE_CACHE_BYTES = 64 * 2**20
@@ -37,23 +38,15 @@ class LocalValhalla:
     """Routes on a folder of tiles. Each thread gets its own Actor: a shared one crashes."""
 
     def __init__(self, tile_dir: Path) -> None:
-        config = valhalla_config(tile_dir.resolve())
-        config["mjolnir"]["max_cache_size"] = _TILE_CACHE_BYTES
-        config["service_limits"]["max_exclude_locations"] = _MAX_EXCLUSIONS
-        config["loki"]["use_connectivity"] = False
-        for key in config["thor"]:
-            if key.startswith("max_reserved_labels_count"):
-                config["thor"][key] = _RESERVED_LABELS
-        self._config = json.dumps(config)
+        self._config = json.dumps(routing_config(tile_dir))
         self._local = threading.local()
 
     def route(self, start: Place, end: Place, *, mode: Mode, avoid: Sequence[Place]) -> str | None:
         try:
             reply = self._actor().route(json.dumps(route_request(start, end, mode, avoid)))
         except ValhallaError as error:
-            if error.code == _NO_PATH:
-                return None
-            raise MissingFactError(Reason.ERROR, "routing_failed") from error
+            require_no_path(error.code)
+            return None
         return str(json.loads(reply)["trip"]["legs"][0]["shape"])
 
     def _actor(self) -> Any:
@@ -64,6 +57,27 @@ class LocalValhalla:
                 path.write_text(self._config, encoding="utf-8")
                 self._local.actor = Actor(path)
         return self._local.actor
+
+
+def routing_config(tile_dir: Path) -> dict[str, Any]:
+    """Valhalla's settings for an area's tiles, in this process or as a service."""
+    config = valhalla_config(tile_dir.resolve())
+    config["mjolnir"]["max_cache_size"] = _TILE_CACHE_BYTES
+    config["service_limits"]["max_exclude_locations"] = _MAX_EXCLUSIONS
+    config["loki"]["use_connectivity"] = False
+    for key in config["thor"]:
+        if key.startswith("max_reserved_labels_count"):
+            config["thor"][key] = _RESERVED_LABELS
+    return config
+
+
+def require_no_path(error_code: int) -> None:
+    """End the look-up on any of Valhalla's errors but "no path"."""
+    if error_code != _NO_PATH:
+        detail = (
+            "router_exclusion_limit" if error_code == _TOO_MANY_EXCLUSIONS else "routing_failed"
+        )
+        raise MissingFactError(Reason.ERROR, detail)
 
 
 def route_request(start: Place, end: Place, mode: Mode, avoid: Sequence[Place]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import InputError
+from michiban.cli.options import ValhallaOption
 from michiban.cli.output import JsonFlag, err, printable
 
 
@@ -14,22 +15,21 @@ def facts(
     area: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder made by `area build`.")
     ] = None,
+    valhalla: ValhallaOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Look up flood zones, shelters and detours for each feature of a file."""
-    import asyncio
-
     from michiban.cli.fact_rows import look_up_each, print_lines, print_table
     from michiban.features import read_features
     from michiban.settings import load_settings
 
-    folder = load_settings(area=area).area
-    if folder is None:
+    settings = load_settings(area=area, valhalla=valhalla)
+    if settings.area is None:
         raise InputError(
             "no area is set (give --area DIR, MICHIBAN_AREA or `area` in the settings)"
         )
     features = read_features(file)
     if not features:
         err.print(printable(f"warning: {file} has no features"))
-    rows = look_up_each(features, folder)
-    asyncio.run(print_lines(rows) if as_json else print_table(rows))
+    rows = look_up_each(features, settings.fact_sections())
+    (print_lines if as_json else print_table)(rows)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from michiban.cli.options import ConfigOption, StateOption, ValhallaOption
 from michiban.cli.output import err
 
 
@@ -13,19 +14,18 @@ def serve(
     area: Annotated[Path | None, typer.Option(help="A folder made by `area build`.")] = None,
     broker: Annotated[str | None, typer.Option(help="The NGSI-LD broker's URL.")] = None,
     port: Annotated[int | None, typer.Option(help="Where to listen (default 8080).")] = None,
-    state: Annotated[
-        Path | None, typer.Option(help="Where the database is kept (default michiban-state).")
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(help="The settings file (default michiban.yaml).")
-    ] = None,
+    state: StateOption = None,
+    valhalla: ValhallaOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Subscribe to a broker, decide each report and write the action back."""
     from michiban.cli.running import run_until_stopped
     from michiban.service import running_service
     from michiban.settings import load_settings
 
-    settings = load_settings(config, area=area, broker=broker, port=port, state=state)
+    settings = load_settings(
+        config, area=area, broker=broker, port=port, state=state, valhalla=valhalla
+    )
 
     async def main() -> None:
         async with running_service(settings) as service:

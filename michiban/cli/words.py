@@ -1,12 +1,19 @@
 """Geospatial facts in a few words, for tables."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from engine.facts import Fact, Missing
 
 
 def fact_in_words(fact: Fact) -> str:
     if isinstance(fact, Missing):
         return f"{fact.reason}: {fact.detail.replace('_', ' ')}"
-    match fact.values:
+    return _values_in_words(fact.values) + (", ambiguous" if fact.values.get("ambiguous") else "")
+
+
+def _values_in_words(values: Mapping[str, Any]) -> str:
+    match values:
         case {"inside": True, "class": str(label)}:
             return label
         case {"inside": False}:
@@ -17,5 +24,7 @@ def fact_in_words(fact: Fact) -> str:
             return "none within 5 km"
         case {"possible": True, "detour_m": detour_m, "extra_m": extra_m}:
             return f"{detour_m:,} m (+{extra_m:,})"
+        case {"cut_off": True, "cut_off_m": cut_off_m}:
+            return f"no way around, {cut_off_m:,} m cut off" if cut_off_m else "dead end"
         case _:
             return "no way around"

@@ -86,7 +86,7 @@ async def test_within_m_is_true_metres_in_every_direction(ask, place):
 )
 async def test_nearest_measures_from_the_geometry_to_flood_sites_only(ask, geometry, distance_m):
     values = (await ask("nearest", geometry)).values
-    assert values == {"found": True, "distance_m": distance_m, "name": "北小学校"}
+    assert (values["found"], values["distance_m"], values["name"]) == (True, distance_m, "北小学校")
 
 
 @pytest.mark.parametrize("kind", ["inside", "nearest"])

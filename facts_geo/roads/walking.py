@@ -1,0 +1,143 @@
+"""The way on foot from a closed section to a site, such as a shelter."""
+
+import heapq
+import math
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from facts_geo.roads.graph import PER_DEGREE, Graph
+from facts_geo.roads.plane import Plane
+from facts_geo.roads.tags import CAR, FOOT
+
+# Three times the radius in which sites are sought. Nobody evacuates farther on foot.
+MAX_WALK_M = 15_000
+_SITE_WITHIN_M = 300
+# A school has gates on more than one side: ways this much farther than the nearest count too.
+_GATES_M = 30
+
+# For each node that a site is entered from: the link, and the distance still to go.
+type _Gates = Mapping[int, list[tuple[int, float]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Walk:
+    """Both lengths are None when an end of the section has no way to the site."""
+
+    length_m: float | None
+    extra_m: float | None
+    # The length of the ways that are cut off from the site with that end.
+    cut_off_m: float
+
+
+@dataclass(frozen=True)
+class _Search:
+    length_m: float | None
+    # The links of the way; when there is none, all that could be reached.
+    links: set[int]
+
+
+class Walks:
+    """A* on the graph. Walkers know no turn rules, and a site has several entrances."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._plane = Plane(graph.points)
+        points = self._plane.metres(graph.points / PER_DEGREE)
+        link_of = np.repeat(np.arange(len(graph.access)), np.diff(graph.point_starts))
+        self._lines = np.asarray(shapely.linestrings(points, indices=link_of))
+        self._lines[graph.access & FOOT == 0] = None
+        self._tree = shapely.STRtree(self._lines)
+        nodes = np.empty((len(graph.node_access), 2))
+        nodes[graph.tail[0::2]] = points[graph.point_starts[:-1]]
+        nodes[graph.tail[1::2]] = points[graph.point_starts[1:] - 1]
+        # Memory views give plain numbers, many times faster than indexing an array.
+        self._x, self._y = nodes[:, 0].copy().data, nodes[:, 1].copy().data
+        self._tail, self._length_m = graph.tail.data, graph.length_m.data
+        self._exit_starts, self._exit_arcs = graph.exit_starts.data, graph.exit_arcs.data
+        self._access, self._node_access = graph.access.data, graph.node_access.data
+        self._site = lru_cache(maxsize=4096)(self._attach)
+
+    def to_site(
+        self, ends: Iterable[int], site: tuple[float, float], closed: Set[int]
+    ) -> Walk | None:
+        """The longest of the ways from `ends`. None when the data has none even with all open."""
+        place, gates = self._site(site)
+        lengths_m, extras_m, cut_off = [], [], set[int]()
+        for end in ends:
+            usual = self._search(end, place, gates, frozenset()) if gates else _Search(None, set())
+            if usual.length_m is None:
+                return None
+            now = (
+                usual if closed.isdisjoint(usual.links) else self._search(end, place, gates, closed)
+            )
+            if now.length_m is None:
+                cut_off |= now.links
+            lengths_m.append(math.inf if now.length_m is None else now.length_m)
+            extras_m.append(lengths_m[-1] - usual.length_m)
+        if not lengths_m:
+            return None
+        if math.inf in lengths_m:
+            cut_off_m = sum(self._length_m[link] for link in cut_off)
+            return Walk(length_m=None, extra_m=None, cut_off_m=cut_off_m)
+        return Walk(length_m=max(lengths_m), extra_m=max(0, *extras_m), cut_off_m=0)
+
+    def _attach(self, site: tuple[float, float]) -> tuple[tuple[float, float], _Gates]:
+        x, y = self._plane.metres([site])[0].tolist()
+        point = shapely.Point(x, y)
+        links = self._tree.query(point, predicate="dwithin", distance=_SITE_WITHIN_M).tolist()
+        gaps_m = dict(zip(links, shapely.distance(point, self._lines[links]).tolist(), strict=True))
+        # Measured from the nearest street, since paths inside the grounds often join nothing.
+        streets = [gap_m for link, gap_m in gaps_m.items() if self._access[link] & CAR]
+        limit_m = min(streets, default=_SITE_WITHIN_M) + _GATES_M
+        gates: dict[int, list[tuple[int, float]]] = {}
+        for link, gap_m in gaps_m.items():
+            if gap_m <= limit_m:
+                along_m = self._lines[link].project(point)
+                for side, rest_m in enumerate((along_m, self._lines[link].length - along_m)):
+                    gates.setdefault(self._tail[2 * link + side], []).append((link, rest_m + gap_m))
+        return (x, y), gates
+
+    def _search(
+        self, start: int, place: tuple[float, float], gates: _Gates, closed: Set[int]
+    ) -> _Search:
+        tail, length_m, access = self._tail, self._length_m, self._access
+        starts, arcs, xs, ys = self._exit_starts, self._exit_arcs, self._x, self._y
+        x, y = place
+        arrived = -1
+        # For each node reached: the node before it, and the link between them.
+        came: dict[int, tuple[int, int]] = {}
+        reached: set[int] = set()
+        queue = [(0.0, 0.0, start, start, -1)]
+        while queue and queue[0][0] <= MAX_WALK_M:
+            _, so_far_m, node, *step = heapq.heappop(queue)
+            if node in came:
+                continue
+            came[node] = (step[0], step[1])
+            if node == arrived:
+                return _Search(so_far_m, _links_back(came, node, start))
+            if node != start and not self._node_access[node] & FOOT:
+                continue
+            for link, rest_m in gates.get(node, ()):
+                if link not in closed:
+                    heapq.heappush(
+                        queue, (so_far_m + rest_m, so_far_m + rest_m, arrived, node, link)
+                    )
+            for arc in arcs[starts[node] : starts[node + 1]]:
+                link, onward = arc >> 1, tail[arc ^ 1]
+                if onward not in came and access[link] & FOOT and link not in closed:
+                    reached.add(link)
+                    total_m = so_far_m + length_m[link]
+                    at_least_m = total_m + math.hypot(xs[onward] - x, ys[onward] - y)
+                    heapq.heappush(queue, (at_least_m, total_m, onward, node, link))
+        return _Search(None, reached)
+
+
+def _links_back(came: Mapping[int, tuple[int, int]], node: int, start: int) -> set[int]:
+    links = set()
+    while node != start:
+        node, link = came[node]
+        links.add(link)
+    return links
