@@ -6,14 +6,20 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import Connection, Row, bindparam, exists, select
 
+from casework.extents import Box
 from casework.tables import case_decisions, cases
 from engine.log import Decision
 
 URGENT = "urgent"
+PUBLISH = "publish"
 
 _BY_REF = cases.select().where(cases.c.route == bindparam("route"), cases.c.ref == bindparam("ref"))
+_UPDATE = cases.update().where(cases.c.id == bindparam("case"))
+_CLAIM = (
+    cases.update().where(~cases.c.recheck_queued).values(recheck_queued=True).returning(cases.c.id)
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +47,30 @@ class Case:
     created_at: datetime
 
 
+def with_decision(before: Case | None, report: Report, decision: Decision, action: str) -> Case:
+    """The report's case after a decision. Only a person lowers urgency."""
+    return Case(
+        id=before.id if before else str(uuid4()),
+        report=report,
+        action=URGENT if before and before.action == URGENT else action,
+        decision_id=decision.id,
+        created_at=before.created_at if before else decision.created_at,
+    )
+
+
 def find_case(connection: Connection, route: str, ref: str) -> Case | None:
     row = connection.execute(_BY_REF, {"route": route, "ref": ref}).first()
-    if row is None:
-        return None
+    return None if row is None else _case(row)
+
+
+def get_case(connection: Connection, case_id: str) -> Case:
+    return _case(connection.execute(cases.select().where(cases.c.id == case_id)).one())
+
+
+def _case(row: Row[Any]) -> Case:
     report = Report(
-        route=route,
-        ref=ref,
+        route=row.route,
+        ref=row.ref,
         entity=row.report,
         input_hash=row.input_hash,
         problems=row.problems,
@@ -60,6 +83,33 @@ def find_case(connection: Connection, route: str, ref: str) -> Case | None:
         decision_id=row.decision_id,
         created_at=row.created_at,
     )
+
+
+def save(connection: Connection, case: Case) -> None:
+    report = case.report
+    row = {
+        "route": report.route,
+        "ref": report.ref,
+        "report": report.entity,
+        "input_hash": report.input_hash,
+        "problems": report.problems,
+        "as_of": report.as_of,
+        "action": case.action,
+        "decision_id": case.decision_id,
+    }
+    if not connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
+        new = {"id": case.id, "created_at": case.created_at, "recheck_queued": False}
+        connection.execute(cases.insert(), row | new)
+
+
+def record_repeat(connection: Connection, case: Case, as_of: datetime) -> None:
+    """Note that the source still held the case's inputs at `as_of`."""
+    connection.execute(_UPDATE, {"case": case.id, "as_of": as_of})
+
+
+def add_to_history(connection: Connection, case: Case, decision: Decision, report: Report) -> None:
+    row = {"case_id": case.id, "decision_id": decision.id, "input_hash": report.input_hash}
+    connection.execute(case_decisions.insert(), row)
 
 
 def decision_ids(connection: Connection, case: Case) -> list[str]:
@@ -76,46 +126,23 @@ def was_decided(connection: Connection, case: Case, report: Report) -> bool:
     return bool(connection.scalar(select(exists().where(same))))
 
 
-def record_decision(
-    connection: Connection, report: Report, decision: Decision, *, late: bool = False
-) -> Case | None:
-    """Open or update the report's case. None when the case stays as it was.
-
-    A `late` report, which a newer one has overtaken, can only make the case urgent.
-    """
-    before = find_case(connection, report.route, report.ref)
-    entry = {"decision_id": decision.id, "input_hash": report.input_hash}
-    if late and before:
-        if decision.action != URGENT or before.action == URGENT:
-            connection.execute(case_decisions.insert(), entry | {"case_id": before.id})
-            return None
-        report = before.report
-    case = Case(
-        id=before.id if before else str(uuid4()),
-        report=report,
-        # Only a person lowers urgency.
-        action=URGENT if before and before.action == URGENT else decision.action,
-        decision_id=decision.id,
-        created_at=before.created_at if before else decision.created_at,
-    )
-    row = {
-        "id": case.id,
-        "route": report.route,
-        "ref": report.ref,
-        "report": report.entity,
-        "input_hash": report.input_hash,
-        "problems": report.problems,
-        "as_of": report.as_of,
-        "action": case.action,
-        "decision_id": case.decision_id,
-        "created_at": case.created_at,
-    }
-    save = cases.update().where(cases.c.id == case.id) if before else cases.insert()
-    connection.execute(save, row)
-    connection.execute(case_decisions.insert(), entry | {"case_id": case.id})
-    return case
+def set_reach(connection: Connection, case: Case, reach: Box | None) -> None:
+    sides = reach._asdict() if reach else dict.fromkeys(Box._fields)
+    connection.execute(_UPDATE, sides | {"case": case.id})
 
 
-def record_repeat(connection: Connection, case: Case, as_of: datetime) -> None:
-    """Note that the source still held the case's inputs at `as_of`."""
-    connection.execute(cases.update().where(cases.c.id == case.id), {"as_of": as_of})
+def claim_reached(connection: Connection, box: Box, besides: Case | None) -> list[str]:
+    """Mark the cases whose reach meets `box` for a recheck. Gives those not marked before."""
+    c = cases.c
+    meets = (c.west <= box.east, c.east >= box.west, c.south <= box.north, c.north >= box.south)
+    return list(connection.scalars(_CLAIM.where(*meets, c.id != (besides.id if besides else ""))))
+
+
+def claim_recheck(connection: Connection, case: Case) -> list[str]:
+    return list(connection.scalars(_CLAIM.where(cases.c.id == case.id)))
+
+
+def start_recheck(connection: Connection, case_id: str) -> Case:
+    """From here on, a change of the closures asks for another recheck."""
+    connection.execute(_UPDATE, {"case": case_id, "recheck_queued": False})
+    return get_case(connection, case_id)

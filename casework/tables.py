@@ -2,7 +2,18 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Column, ForeignKey, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from engine.store import Schema, Timestamp
 
@@ -22,6 +33,9 @@ cases = Table(
     Column("action", Text, nullable=False),
     Column("decision_id", Text, nullable=False),
     Column("created_at", Timestamp, nullable=False),
+    # Where another closure could change the case's facts.
+    *(Column(side, Float) for side in ("west", "south", "east", "north")),
+    Column("recheck_queued", Boolean, nullable=False),
     UniqueConstraint("route", "ref", name="one_case_for_each_report"),
 )
 
@@ -32,4 +46,19 @@ case_decisions = Table(
     Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
     Column("decision_id", Text, nullable=False),
     Column("input_hash", Text, nullable=False),
+)
+
+closures = Table(
+    "closures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+    Column("geometry", JSON, nullable=False),
+    Column("name", Text),
+    Column("modes", JSON, nullable=False),
+    # The versions of the set in which it began and ended.
+    Column("since", Integer, index=True),
+    Column("until", Integer, index=True),
+    # Fact modules remember a closure by its id.
+    sqlite_autoincrement=True,
 )

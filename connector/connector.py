@@ -50,6 +50,7 @@ class Connector:
             tasks.create_task(inbox.work(triage.handle, concurrency=_DECISIONS_IN_FLIGHT))
             tasks.create_task(triage.outbox.work(triage.write_back, concurrency=_WRITES_IN_FLIGHT))
             tasks.create_task(triage.rereads.work(triage.reread, concurrency=1))
+            tasks.create_task(triage.desk.work())
             tasks.create_task(self.subscriptions.establish(listener_url))
             while True:
                 with suppress(StoreError):
@@ -61,5 +62,6 @@ class Connector:
             "inbox": asdict(self._inbox.queue.backlog(connection)),
             "outbox": asdict(self._triage.outbox.backlog(connection)),
             "rereads": asdict(self._triage.rereads.backlog(connection)),
+            "rechecks": asdict(self._triage.desk.rechecks.backlog(connection)),
             "unreadable": connection.scalar(select(func.count()).select_from(unreadable)),
         }

@@ -59,7 +59,6 @@ class Inbox:
         else:
             notification = await asyncio.to_thread(read_notification, raw, self._routes)
         await self._database.write(lambda connection: self._store(connection, notification))
-        self.queue.wake()
         for part in notification.unreadable[:_CAUSES_LOGGED]:
             logger.warning("kept an unreadable notification for inspection: %s", part.cause)
         return notification

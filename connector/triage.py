@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from casework.cases import Case, Report, find_case, record_decision, record_repeat, was_decided
+from casework.cases import Case, Report, find_case, record_repeat, was_decided
+from casework.desk import Desk, Handling
 from connector.broker import Broker
 from connector.inbox import Entry, queue_key
 from connector.reports import report_of
 from connector.results import ResultFormat
 from connector.settings import Route
 from engine.clock import format_time, parse_time
-from engine.decider import Decider, Request
+from engine.decider import Decider
 from engine.errors import InputError
 from engine.log import Decision
 from engine.profiles import Profile
@@ -59,10 +60,11 @@ class Triage:
         inbox: Queue,
     ) -> None:
         self._database = database
-        self._decider = decider
         self._broker = broker
         self._routes = routes
         self._inbox = inbox
+        handling = {key: Handling(b.profile, b.route.trusted) for key, b in routes.items()}
+        self.desk = Desk(database, decider, handling, self._queue_write_back)
         self.outbox = Queue(database, "outbox.broker")
         # Apart from the inbox, so that no decision waits for the broker.
         self.rereads = Queue(database, "rereads")
@@ -81,13 +83,12 @@ class Triage:
         elif case and late:
             # It may be the only word of someone in danger, so it is assessed all the same.
             if not await self._database.read(lambda c: was_decided(c, case, report)):
-                await self._decide(bound, report, late=True)
+                await self._decide(report, late=True)
             # Or the broker's clock was set back, and it is not late at all.
             reread = (job.key, {"route": report.route, "ref": report.ref})
             await self._database.write(lambda c: self.rereads.add(c, [reread]))
-            self.rereads.wake()
         else:
-            await self._decide(bound, report)
+            await self._decide(report)
 
     async def reread(self, job: Job) -> None:
         """Put the entity in the inbox as the broker has it now."""
@@ -98,7 +99,6 @@ class Triage:
             as_of = entity.get("modifiedAt")
             entry = Entry(route=route, entity=entity | {"id": ref}, as_of=as_of, newer_than=known)
             await self._database.write(lambda c: self._inbox.add(c, [entry.as_job()]))
-            self._inbox.wake()
 
     async def write_back(self, job: Job) -> None:
         await self._broker.set_attributes(job.payload["ref"], job.payload["attributes"])
@@ -106,25 +106,17 @@ class Triage:
     async def _case(self, route: str, ref: str) -> Case | None:
         return await self._database.read(lambda connection: find_case(connection, route, ref))
 
-    async def _decide(self, bound: BoundRoute, report: Report, *, late: bool = False) -> None:
-        def record(connection: Connection, decision: Decision) -> None:
-            if case := record_decision(connection, report, decision, late=late):
-                attributes = {bound.route.attribute: bound.result.render(case, decision)}
-                payload = {"ref": report.ref, "attributes": attributes}
-                self.outbox.add(connection, [(queue_key(report.route, report.ref), payload)])
-
-        request = Request(
-            profile=bound.profile,
-            state=report.entity,
-            client=f"route:{report.route}",
-            ref=report.ref,
-            # No route vouches for a report that could not be read in full.
-            trusted=bound.route.trusted and not report.problems,
-            inputs_optional=True,
-        )
-        decision = await self._decider.decide(request, record=record)
-        self.outbox.wake()
+    async def _decide(self, report: Report, *, late: bool = False) -> None:
+        decision = await self.desk.decide(report, late=late)
         logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
+
+    def _queue_write_back(self, connection: Connection, case: Case, decision: Decision) -> None:
+        route, ref = case.report.route, case.report.ref
+        bound = self._routes[route]
+        attributes = {bound.route.attribute: bound.result.render(case, decision)}
+        self.outbox.add(
+            connection, [(queue_key(route, ref), {"ref": ref, "attributes": attributes})]
+        )
 
 
 def _is_late(entry: Entry, report: Report, case: Case) -> bool:

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from engine import clock, log
 from engine.asking import SOURCE_KEY, Models, NoInputError, model_state
 from engine.errors import ModelError
+from engine.facts import Fact
 from engine.log import Decision
 from engine.lookups import FactSources
 from engine.models import Reply
@@ -32,8 +33,9 @@ class Request:
     ref: str | None = None
     # From the caller's route or token, never from the state.
     trusted: bool = False
-    # Passed on to the fact modules.
+    # Passed on to the fact modules. Only the versions are logged.
     context: Mapping[str, Any] = field(default_factory=dict)
+    context_versions: Mapping[str, int] = field(default_factory=dict)
     # For callers that have nobody to refuse: a state without inputs counts as a failed model.
     inputs_optional: bool = False
 
@@ -46,14 +48,18 @@ class Decider:
         self._versions = {"engine": version("michiban"), "modules": sources.versions}
 
     async def decide(
-        self, request: Request, *, record: Callable[[Connection, Decision], None] | None = None
+        self,
+        request: Request,
+        *,
+        facts: Mapping[str, Fact] | None = None,
+        record: Callable[[Connection, Decision], None] | None = None,
     ) -> Decision:
         """Decide and log. If the log cannot be written, there is no decision.
 
         `record` runs in the log's transaction, so what the caller stores about the decision
-        is committed with it or not at all.
+        is committed with it or not at all. `facts` are what `look_up` gave for this request.
         """
-        decision = await self._evaluate(request)
+        decision = await self._evaluate(request, facts)
 
         def commit(connection: Connection) -> None:
             log.append(connection, decision)
@@ -63,16 +69,22 @@ class Decider:
         await self._database.write(commit)
         return decision
 
-    async def _evaluate(self, request: Request) -> Decision:
-        profile, state = request.profile, request.state
+    async def look_up(self, request: Request) -> Mapping[str, Fact]:
+        state = request.state
         if isinstance(state, dict):
             state = state | {SOURCE_KEY: {"trusted": request.trusted}}
-        looking = asyncio.create_task(self._sources.look_up(profile.facts, state, request.context))
-        try:
+        return await self._sources.look_up(request.profile.facts, state, request.context)
+
+    async def _evaluate(self, request: Request, facts: Mapping[str, Fact] | None) -> Decision:
+        profile = request.profile
+        if facts is None:
+            looking = asyncio.create_task(self.look_up(request))
+            try:
+                reply, facts = await self._answers(request), await looking
+            finally:
+                looking.cancel()
+        else:
             reply = await self._answers(request)
-            facts = await looking
-        finally:
-            looking.cancel()
         verdict = profile.evaluate(reply.answers, facts)
         return Decision(
             id=str(uuid4()),
@@ -86,7 +98,7 @@ class Decider:
             facts=facts,
             rule=verdict.rule,
             action=verdict.action,
-            versions=self._versions,
+            versions={**self._versions, **request.context_versions},
         )
 
     async def _answers(self, request: Request) -> Reply:

@@ -74,19 +74,26 @@ class Queue:
         self.name = name
         self._changed = asyncio.Event()
 
-    def add(self, connection: Connection, entries: Iterable[tuple[str, Any]]) -> None:
-        """Add (key, payload) pairs in the caller's transaction. Call `wake` after the commit."""
-        common = {"queue": self.name, "created_at": clock.now(), "due_at": _AT_ONCE, "attempts": 0}
+    def add(
+        self,
+        connection: Connection,
+        entries: Iterable[tuple[str, Any]],
+        *,
+        due_at: datetime = _AT_ONCE,
+    ) -> None:
+        """Add (key, payload) pairs in the caller's transaction."""
+        common = {"queue": self.name, "created_at": clock.now(), "due_at": due_at, "attempts": 0}
         if rows := [{"key": key, "payload": payload, **common} for key, payload in entries]:
             connection.execute(jobs.insert(), rows)
-
-    def wake(self) -> None:
-        self._changed.set()
+            self._database.after_commit(self._changed.set)
 
     def backlog(self, connection: Connection) -> Backlog:
-        counts = select(func.count(), func.count(jobs.c.due_at)).where(jobs.c.queue == self.name)
-        total, waiting = connection.execute(counts).one()
-        return Backlog(waiting, total - waiting)
+        """A job that is planned for later does not count until then."""
+        waiting = (jobs.c.due_at <= clock.now()) | (
+            (jobs.c.attempts > 0) & jobs.c.due_at.is_not(None)
+        )
+        counts = select(func.count().filter(waiting), func.count().filter(jobs.c.due_at.is_(None)))
+        return Backlog(*connection.execute(counts.where(jobs.c.queue == self.name)).one())
 
     async def work(self, handler: Handler, *, concurrency: int) -> None:
         """Handle jobs until cancelled."""
@@ -100,7 +107,7 @@ class Queue:
                 await asyncio.sleep(1)
             finally:
                 busy.remove(job.key)
-                self.wake()
+                self._changed.set()
 
         async with asyncio.TaskGroup() as tasks:
             while True:

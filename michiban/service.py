@@ -50,6 +50,11 @@ class Service:
             problem = str(error)
         return {"ready": problem is None, "problem": problem, **backlog}
 
+    async def is_idle(self) -> bool:
+        """Whether every queue has been worked off."""
+        backlog = await self.database.read(self.connector.backlog)
+        return not any(isinstance(queue, dict) and queue["waiting"] for queue in backlog.values())
+
     async def answer_health(self, request: web.Request) -> web.Response:
         health = await self.health()
         return web.json_response(health, status=200 if health["ready"] else 503)
@@ -64,7 +69,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         profiles |= load_profiles([settings.profiles])
     routes = bind_routes(settings.routes, profiles)
     async with AsyncExitStack() as stack:
-        sources = await stack.enter_async_context(FactSources({"geo": {"area": settings.area}}))
+        sources = await stack.enter_async_context(FactSources(settings.fact_sections()))
         models = await stack.enter_async_context(Models())
         state = StateFolder(settings.state)
         stack.enter_context(state.sole_service())

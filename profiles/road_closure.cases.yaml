@@ -8,9 +8,12 @@ cases:
     facts: &benign
       flood: {inside: true, rank: 4}
       flood_near: {inside: true, rank: 4}
-      shelter: {found: true, distance_m: 400}
-      drive: &drive {possible: true, extra_m: 300}
-      walk: &walk {possible: true, extra_m: 200}
+      shelter: &shelter {found: true, distance_m: 400, walk_m: 500, walk_extra_m: 0, walk_cut_off_m: 0}
+      drive: &drive
+        {possible: true, extra_m: 300, closed_m: 100, ambiguous: false, cut_off: false, cut_off_m: 0}
+      walk: &walk {possible: true, extra_m: 200, ambiguous: false}
+      underpass: {inside: false}
+      emergency_road: {inside: false}
       trusted: {value: true}
       restriction: &closed
         {status: closed, category: other, period_over: false, blocks_cars: true, blocks_walkers: true}
@@ -137,11 +140,11 @@ cases:
   - name: 1500 m more (drive)
     expect: publish
     answers: *works
-    facts: {<<: *benign, drive: {possible: true, extra_m: 1500}}
+    facts: {<<: *benign, drive: {<<: *drive, extra_m: 1500}}
   - name: 1501 m more (drive)
     expect: review
     answers: *works
-    facts: {<<: *benign, drive: {possible: true, extra_m: 1501}}
+    facts: {<<: *benign, drive: {<<: *drive, extra_m: 1501}}
   - name: no way around (walk)
     expect: review
     answers: *works
@@ -149,11 +152,11 @@ cases:
   - name: 600 m more (walk)
     expect: publish
     answers: *works
-    facts: {<<: *benign, walk: {possible: true, extra_m: 600}}
+    facts: {<<: *benign, walk: {<<: *walk, extra_m: 600}}
   - name: 601 m more (walk)
     expect: review
     answers: *works
-    facts: {<<: *benign, walk: {possible: true, extra_m: 601}}
+    facts: {<<: *benign, walk: {<<: *walk, extra_m: 601}}
 
   # Flood zones
   - name: works on dry land
@@ -188,6 +191,80 @@ cases:
     expect: review
     answers: *works
     facts: {<<: *benign, flood: {inside: true, rank: 6}, flood_near: {inside: true, rank: 6}}
+
+  # Cut off
+  - name: 201 m of road cut off
+    expect: urgent
+    answers: *works
+    facts: {<<: *benign, drive: {possible: false, cut_off: true, cut_off_m: 201, closed_m: 50}}
+  - name: a closed dead end of 201 m
+    expect: urgent
+    answers: *works
+    facts: {<<: *benign, drive: {possible: false, cut_off: true, cut_off_m: 0, closed_m: 201}}
+  - name: a short dead end
+    expect: review
+    answers: *works
+    facts: {<<: *benign, drive: {possible: false, cut_off: true, cut_off_m: 200, closed_m: 200}}
+  - name: a lane closure cuts nothing off
+    expect: review
+    answers: *works
+    facts: {<<: *benign, drive: {possible: false, cut_off: true, cut_off_m: 900, closed_m: 50},
+      restriction: {<<: *closed, blocks_cars: false, blocks_walkers: false}}
+  - name: 201 m of paths lose the shelter
+    expect: urgent
+    answers: *works
+    facts: {<<: *benign, shelter: {found: true, walk_cut_off_m: 201}}
+  - name: a short path loses the shelter
+    expect: review
+    answers: *works
+    facts: {<<: *benign, shelter: {found: true, walk_cut_off_m: 200}}
+  - name: walkers may pass on their way to the shelter
+    expect: review
+    answers: *works
+    facts: {<<: *benign, shelter: {found: true, walk_cut_off_m: 900},
+      restriction: {<<: *closed, blocks_walkers: false}}
+  - name: 601 m more to the shelter
+    expect: review
+    answers: *works
+    facts: {<<: *benign, shelter: {<<: *shelter, walk_extra_m: 601}}
+  - name: 600 m more to the shelter
+    expect: publish
+    answers: *works
+    facts: {<<: *benign, shelter: {<<: *shelter, walk_extra_m: 600}}
+  - name: an ambiguous detour by car
+    expect: review
+    answers: *works
+    facts: {<<: *benign, drive: {<<: *drive, ambiguous: true}}
+  - name: an ambiguous detour on foot
+    expect: review
+    answers: *works
+    facts: {<<: *benign, walk: {<<: *walk, ambiguous: true}}
+
+  # A city's own layers
+  - name: water at a listed underpass
+    expect: urgent
+    answers: {<<: *works, cause: flooding}
+    facts: {<<: *benign, underpass: {inside: true}}
+  - name: works at a listed underpass
+    expect: publish
+    answers: *works
+    facts: {<<: *benign, underpass: {inside: true}}
+  - name: an emergency transport road
+    expect: review
+    answers: *works
+    facts: {<<: *benign, emergency_road: {inside: true}}
+  - name: an area without these layers
+    expect: publish
+    answers: *works
+    facts: {<<: *benign, underpass: {missing: unavailable}, emergency_road: {missing: unavailable}}
+  - name: the underpass layer is too slow
+    expect: review
+    answers: *works
+    facts: {<<: *benign, underpass: {missing: timeout}}
+  - name: the emergency road layer fails
+    expect: review
+    answers: *works
+    facts: {<<: *benign, emergency_road: {missing: error}}
 
   # The cause
   - name: another cause

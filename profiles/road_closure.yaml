@@ -21,7 +21,11 @@ facts:
   - {name: flood, type: inside, at: $.location.value, layer: gsi-flood-max}
   # River channels lie outside the zones, so a bridge reads dry between flooded banks.
   - {name: flood_near, type: inside, at: $.location.value, layer: gsi-flood-max, within_m: 100}
-  - {name: shelter, type: nearest, at: $.location.value, layer: gsi-shelters-flood}
+  - name: shelter
+    type: nearest
+    at: $.location.value
+    layer: gsi-shelters-flood
+    name_at: $.roadName.value
   - name: drive
     type: detour
     at: $.location.value
@@ -33,8 +37,12 @@ facts:
     type: detour
     at: $.location.value
     mode: walk
+    route: true
     snap_points: true
     name_at: $.roadName.value
+  # A city's own layers, used where its area has them. / 自治体独自のレイヤー（ある場合のみ）。
+  - {name: underpass, type: inside, at: $.location.value, layer: underpasses, within_m: 30}
+  - {name: emergency_road, type: inside, at: $.location.value, layer: emergency-roads, within_m: 15}
   - {name: trusted, type: field_flag, at: $._source.trusted}
   - {name: restriction, type: restriction, at: $}
 
@@ -44,6 +52,9 @@ policy:
   passes: [publish]
   without_model: true
   people_check: [urgent, review]
+  may_be_missing:
+    underpass: [unavailable]
+    emergency_road: [unavailable]
   default: review
   rules:
     # With `keywords`, a strong term gives 0.75 or more, weak terms 0.3 to 0.45, and none 0.1.
@@ -52,13 +63,31 @@ policy:
       action: urgent
       because: {en: People may be in danger, ja: 人命に危険のおそれ}
 
-    - when: underpass.yes >= 0.5
+    # The text says so, or it tells of water at a place on the city's list of underpasses.
+    # 本文に書かれている場合と、アンダーパス台帳にある場所での冠水の場合。
+    - when: >-
+        underpass.yes >= 0.5
+        or (facts.underpass.inside == true and facts.restriction.status != 'open'
+            and (cause.probabilities.flooding >= 0.2 or facts.restriction.category == 'closedWeather'))
       action: urgent
       because: {en: A flooded underpass needs a barricade, ja: アンダーパスの冠水（至急封鎖）}
 
     - when: collapse.yes >= 0.5
       action: urgent
       because: {en: A collapse needs a barricade, ja: 崩落・陥没（至急封鎖）}
+
+    # Metres of road: more than a short dead end, counting the closed part or what lies behind it.
+    # 道路の長さ（m）。通行止め区間かその先がこれより長ければ、短い行き止まりとはみなしません。
+    - when: >-
+        facts.restriction.blocks_cars == true and facts.drive.cut_off == true
+        and (facts.drive.cut_off_m > 200 or facts.drive.closed_m > 200)
+      action: urgent
+      because: {en: Places are cut off, ja: 孤立する地区がある}
+
+    # Metres of streets and paths that lose their way to the shelter. / 避難場所へ行けなくなる道の長さ（m）。
+    - when: facts.restriction.blocks_walkers == true and facts.shelter.walk_cut_off_m > 200
+      action: urgent
+      because: {en: The way on foot to the shelter is cut, ja: 避難場所へ徒歩で行けない}
 
     # A hint is enough to ask a person. / わずかな兆候でも職員が確認します。
     - when: danger.yes >= 0.25 or underpass.yes >= 0.25 or collapse.yes >= 0.25
@@ -73,6 +102,8 @@ policy:
         facts.flood.missing == true or facts.flood_near.missing == true
         or facts.shelter.missing == true
         or facts.drive.missing == true or facts.walk.missing == true
+        or (facts.underpass.missing == true and facts.underpass.reason != 'unavailable')
+        or (facts.emergency_road.missing == true and facts.emergency_road.reason != 'unavailable')
       action: review
       because: {en: A fact about the place is missing, ja: 現地の情報を取得できない}
 
@@ -86,7 +117,16 @@ policy:
       action: review
       because: {en: The restriction is unclear or its period is over, ja: 規制の内容が不明、または期間が終了}
 
-    - when: facts.drive.possible == false or facts.walk.possible == false
+    - when: facts.drive.ambiguous == true or facts.walk.ambiguous == true
+      action: review
+      because: {en: The detour is uncertain; check the road on a map, ja: 迂回の計算が不確か（地図で道路を確認）}
+
+    - when: facts.emergency_road.inside == true
+      action: review
+      because: {en: On or next to an emergency transport road, ja: 緊急輸送道路上またはその接続部}
+
+    - when: >-
+        facts.drive.possible == false or facts.walk.possible == false or facts.drive.cut_off == true
       action: review
       because: {en: No way around, ja: 迂回路がない}
 
@@ -105,7 +145,8 @@ policy:
       because: {en: In a very deep flood zone, ja: 特に深い浸水想定区域内}
 
     # Extra metres: about three minutes by car, eight on foot. / 増える距離（m）。車で約3分、徒歩で約8分。
-    - when: facts.drive.extra_m > 1500 or facts.walk.extra_m > 600
+    - when: >-
+        facts.drive.extra_m > 1500 or facts.walk.extra_m > 600 or facts.shelter.walk_extra_m > 600
       action: review
       because: {en: Long detour, ja: 迂回が長い}
 
@@ -125,6 +166,8 @@ policy:
         facts.trusted.value == true
         and facts.flood.rank >= 0 and facts.flood_near.rank >= 0
         and facts.drive.extra_m >= 0 and facts.walk.extra_m >= 0
+        and facts.drive.ambiguous == false and facts.walk.ambiguous == false
+        and facts.shelter.walk_extra_m >= 0
         and danger.value == false and underpass.value == false and collapse.value == false
         and cause.value != 'other'
       action: publish

@@ -97,7 +97,7 @@ def town(cli, town_area):
         ("hamlet-landslide", "urgent", "collapse"),
         ("bridge-inspection", "review", "Long detour"),
         ("riverside-flooding", "review", "deep flood zone"),
-        ("hamlet-road-works", "review", "No way around"),
+        ("hamlet-road-works", "urgent", "cut off"),
         ("market-street-reopened", "review", "reopening"),
         ("outside-the-town", "review", "is missing"),
         ("no-location", "review", "No usable location"),
@@ -111,4 +111,4 @@ async def test_the_sample_town_shows_each_outcome(profile, town, report, action,
 
 
 def test_without_answers_every_report_goes_to_a_person(profile, town):
-    assert {profile.evaluate({}, facts).action for _, facts in town.values()} == {"review"}
+    assert {profile.evaluate({}, facts).action for _, facts in town.values()} == {"review", "urgent"}

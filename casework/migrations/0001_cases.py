@@ -1,7 +1,17 @@
-"""Cases and their decisions."""
+"""Cases, their decisions and the closures in force."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, ForeignKey, Integer, String, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    String,
+    Text,
+    UniqueConstraint,
+)
 
 revision = "0001"
 down_revision = None
@@ -20,6 +30,8 @@ def upgrade() -> None:
         Column("action", Text, nullable=False),
         Column("decision_id", Text, nullable=False),
         Column("created_at", String(24), nullable=False),
+        *(Column(side, Float) for side in ("west", "south", "east", "north")),
+        Column("recheck_queued", Boolean, nullable=False),
         UniqueConstraint("route", "ref", name="one_case_for_each_report"),
     )
     op.create_table(
@@ -28,4 +40,15 @@ def upgrade() -> None:
         Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
         Column("decision_id", Text, nullable=False),
         Column("input_hash", Text, nullable=False),
+    )
+    op.create_table(
+        "closures",
+        Column("id", Integer, primary_key=True),
+        Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+        Column("geometry", JSON, nullable=False),
+        Column("name", Text),
+        Column("modes", JSON, nullable=False),
+        Column("since", Integer, index=True),
+        Column("until", Integer, index=True),
+        sqlite_autoincrement=True,
     )

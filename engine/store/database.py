@@ -44,6 +44,7 @@ class Database:
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(_READERS, "database-reader")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._callbacks: set[Callable[[], None]] = set()
         self._flusher: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Self:
@@ -76,12 +77,18 @@ class Database:
             self._flusher = asyncio.create_task(self._flush())
         return await done
 
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """From inside a write: have the event loop call this when the transaction is over."""
+        self._callbacks.add(callback)
+
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting:
             batch, self._waiting = self._waiting, []
             works = [work for work, _ in batch]
             outcomes = await loop.run_in_executor(self._writer, self._commit, works)
+            while self._callbacks:
+                self._callbacks.pop()()
             for (_, done), (result, error) in zip(batch, outcomes, strict=True):
                 if done.cancelled():
                     continue

@@ -49,7 +49,11 @@ def _report(outcome: Outcome) -> Text:
 
 def _why(decision: Decision, profile: Profile) -> str:
     if decision.rule is None:
-        return "No rule applies" if decision.answers else "No answers about the text"
+        return (
+            "No rule applies: a value is unknown"
+            if decision.answers
+            else "No answers about the text"
+        )
     rule = profile.policy.rules[decision.rule]
     return f"{rule.because.en if rule.because else rule.when} (rule {decision.rule})"
 

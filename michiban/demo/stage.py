@@ -71,10 +71,7 @@ class Stage:
 
     async def _finished(self) -> None:
         await self.standin.settled()
-        while True:
-            health = await self.service.health()
-            if not health["inbox"]["waiting"] and not health["outbox"]["waiting"]:
-                return
+        while not await self.service.is_idle():
             await self.service.wait(seconds=0.05)
 
     async def _outcome(self, ref: str) -> Outcome | None:
@@ -92,6 +89,7 @@ def build_sample_area(folder: Path) -> Path:
         roads=SAMPLE_TOWN / "roads.osm.pbf",
         flood=[SAMPLE_TOWN / "flood.geojson"],
         shelters=SAMPLE_TOWN / "shelters.geojson",
+        layers=[(n, SAMPLE_TOWN / f"{n}.geojson") for n in ("underpasses", "emergency-roads")],
         progress=lambda step: None,
     )
     return folder

@@ -111,11 +111,8 @@ class City:
         )
 
     async def idle(self):
-        async def drained():
-            health = await self.service.health()
-            return not any(health[q]["waiting"] for q in ("inbox", "outbox", "rereads")) and health
-
-        return await eventually(drained)
+        await eventually(self.service.is_idle)
+        return await self.service.health()
 
     async def decisions(self, ref):
         await self.idle()

@@ -1,0 +1,167 @@
+"""Deciding cases around the closures in force, and again when those change."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import Connection
+
+from casework import cases, closures
+from casework.cases import PUBLISH, URGENT, Case, Report
+from casework.closures import Change, Snapshot
+from casework.extents import box_of, reach_of
+from casework.restriction import restriction_of
+from engine import log
+from engine.decider import Decider, Request
+from engine.errors import InputError, MichibanError
+from engine.facts import Fact, Missing, Reason
+from engine.log import Decision
+from engine.profiles import Profile
+from engine.queues import Job, Queue
+from engine.store import Database
+
+logger = logging.getLogger(__name__)
+
+# Called in the transaction that changes a case, with the decision that explains its action.
+type Listener = Callable[[Connection, Case, Decision], None]
+
+
+@dataclass(frozen=True)
+class Handling:
+    """How the reports of one route are decided."""
+
+    profile: Profile
+    trusted: bool
+
+
+class Desk:
+    def __init__(
+        self,
+        database: Database,
+        decider: Decider,
+        routes: Mapping[str, Handling],
+        on_change: Listener,
+    ) -> None:
+        self._database = database
+        self._decider = decider
+        self._routes = routes
+        self._on_change = on_change
+        self._snapshot = Snapshot(0, {})
+        self.rechecks = Queue(database, "rechecks")
+
+    async def decide(self, report: Report, *, late: bool = False) -> Decision:
+        """Decide a report whose inputs are new. A `late` one can only make its case urgent."""
+        _, request = await self._database.read(partial(self._request, report=report))
+
+        def record(connection: Connection, decision: Decision) -> None:
+            before = cases.find_case(connection, report.route, report.ref)
+            if before and late:
+                cases.add_to_history(connection, before, decision, report)
+                if decision.action == URGENT != before.action:
+                    case = cases.with_decision(before, before.report, decision, URGENT)
+                    cases.save(connection, case)
+                    self._on_change(connection, case, decision)
+                return
+            case = cases.with_decision(before, report, decision, decision.action)
+            self._store(connection, case, decision, request)
+            self._follow(connection, case, self._change_of(connection, case, request))
+
+        return await self._decider.decide(request, record=record)
+
+    async def work(self) -> None:
+        """Until cancelled. One at a time, so that new reports keep most of the machine."""
+        await self.rechecks.work(self._handle, concurrency=1)
+
+    async def _handle(self, job: Job) -> None:
+        if "begin" in job.payload:
+            await self._database.write(
+                lambda c: self._follow(c, None, closures.begin(c, job.payload["begin"]))
+            )
+        else:
+            await self._recheck(job.payload["case"])
+
+    async def _recheck(self, case_id: str) -> None:
+        """Decide again if the facts have changed. This never changes the set, so it settles."""
+        before = await self._database.write(partial(cases.start_recheck, case_id=case_id))
+        logged, request = await self._database.read(partial(self._request, report=before.report))
+        facts = await self._decider.look_up(request)
+        if logged and _values(facts) == _values(logged.facts):
+            return
+        if any(isinstance(f, Missing) and f.reason is Reason.TIMEOUT for f in facts.values()):
+            raise MichibanError("a fact timed out")
+
+        def record(connection: Connection, decision: Decision) -> None:
+            case = cases.get_case(connection, case_id)
+            if case.decision_id != before.decision_id:
+                raise MichibanError("the case got a newer decision meanwhile")
+            # Publishing would add to the set, and a person has been asked already.
+            held = decision.action == PUBLISH and not closures.has_closure(connection, before)
+            case = cases.with_decision(
+                case, case.report, decision, case.action if held else decision.action
+            )
+            self._store(connection, case, decision, request)
+
+        decision = await self._decider.decide(request, facts=facts, record=record)
+        logger.info("%s: %s after other closures changed", before.report.ref, decision.action)
+
+    def _request(self, connection: Connection, report: Report) -> tuple[Decision | None, Request]:
+        """The case's latest decision, and the request for its next."""
+        if (handling := self._routes.get(report.route)) is None:
+            raise InputError(f"the settings no longer have the route '{report.route}'")
+        case = cases.find_case(connection, report.route, report.ref)
+        snapshot, version = self._snapshot, closures.current_version(connection)
+        if snapshot.version != version:
+            snapshot = self._snapshot = closures.snapshot(connection, version)
+        request = Request(
+            profile=handling.profile,
+            state=report.entity,
+            client=f"route:{report.route}",
+            ref=report.ref,
+            # No route vouches for a report that could not be read in full.
+            trusted=handling.trusted and not report.problems,
+            context={"closures": snapshot.without(case)},
+            context_versions={"closures": version},
+            inputs_optional=True,
+        )
+        return log.find(connection, case.decision_id) if case else None, request
+
+    def _store(
+        self, connection: Connection, case: Case, decision: Decision, asked: Request
+    ) -> None:
+        entity = case.report.entity
+        reopened = restriction_of(entity).status == "open"
+        reach = (
+            None if reopened else reach_of(entity.get("location", {}).get("value"), decision.facts)
+        )
+        cases.save(connection, case)
+        cases.set_reach(connection, case, reach)
+        cases.add_to_history(connection, case, decision, case.report)
+        if reach and closures.current_version(connection) != asked.context_versions["closures"]:
+            # The set changed during the look-up, when it could not know this reach.
+            self._queue_rechecks(connection, cases.claim_recheck(connection, case))
+        self._on_change(connection, case, decision)
+
+    def _change_of(self, connection: Connection, case: Case, request: Request) -> Change:
+        """What a new report does to its closure. Only a trusted one can move or end it."""
+        if restriction_of(case.report.entity).status == "open":
+            return closures.end(connection, case) if request.trusted else Change()
+        if case.action == PUBLISH or (request.trusted and closures.has_closure(connection, case)):
+            return closures.put_in_force(connection, case)
+        return Change()
+
+    def _follow(self, connection: Connection, cause: Case | None, change: Change) -> None:
+        if change.planned:
+            closure_id, begins_at = change.planned
+            job = (f"begin {closure_id}", {"begin": closure_id})
+            self.rechecks.add(connection, [job], due_at=begins_at)
+        for box in filter(None, map(box_of, change.geometries)):
+            self._queue_rechecks(connection, cases.claim_reached(connection, box, cause))
+
+    def _queue_rechecks(self, connection: Connection, case_ids: list[str]) -> None:
+        self.rechecks.add(connection, ((case_id, {"case": case_id}) for case_id in case_ids))
+
+
+def _values(facts: Mapping[str, Fact]) -> dict[str, object]:
+    """The facts without their sources, whose dates move on by themselves."""
+    return {name: f if isinstance(f, Missing) else dict(f.values) for name, f in facts.items()}

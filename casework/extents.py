@@ -1,0 +1,59 @@
+"""Boxes on the map, by which a change of the closures finds the cases that it may affect."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from engine.facts import Fact, Known
+
+_METRES_PER_DEGREE = 111_000
+# A closure reaches past its drawing, to the next junctions.
+_MARGIN_M = 500
+_LENGTHS = ("detour_m", "cut_off_m", "walk_m", "walk_cut_off_m")
+
+
+class Box(NamedTuple):
+    west: float
+    south: float
+    east: float
+    north: float
+
+
+_EVERYWHERE = Box(-180, -90, 180, 90)
+
+
+def box_of(geometry: Any) -> Box | None:
+    """The box around a GeoJSON geometry; None when it has no position."""
+    coordinates = geometry.get("coordinates") if isinstance(geometry, dict) else None
+    if not (positions := list(_positions(coordinates))):
+        return None
+    lons, lats = zip(*positions, strict=True)
+    return Box(min(lons), min(lats), max(lons), max(lats))
+
+
+def reach_of(geometry: Any, facts: Mapping[str, Fact]) -> Box | None:
+    """Where another closure would have to lie to change these facts; None when nowhere.
+
+    A way of some length stays within that length of its start, and so does any shorter one.
+    """
+    known = [fact.values for fact in facts.values() if isinstance(fact, Known)]
+    routed = [values for values in known if not values.keys().isdisjoint(_LENGTHS)]
+    if not routed or (box := box_of(geometry)) is None:
+        return None
+    if any(values.get("possible") is False and not values.get("cut_off") for values in routed):
+        return _EVERYWHERE
+    longest_m = max(values.get(name) or 0 for values in routed for name in _LENGTHS)
+    section_m = max(values.get("closed_m") or 0 for values in routed)
+    lat = (longest_m + section_m + _MARGIN_M) / _METRES_PER_DEGREE
+    lon = lat / max(math.cos(math.radians(box.north)), 0.01)
+    return Box(box.west - lon, box.south - lat, box.east + lon, box.north + lat)
+
+
+def _positions(coordinates: Any) -> Iterator[tuple[float, float]]:
+    match coordinates:
+        case [int() | float() as lon, int() | float() as lat, *_]:
+            if abs(lon) <= 180 and abs(lat) <= 90:
+                yield lon, lat
+        case list():
+            for part in coordinates:
+                yield from _positions(part)
