@@ -71,6 +71,8 @@ def _verdicts(facts: Json, properties: Json) -> Iterator[tuple[str, bool]]:
     for name, mode in MODES.items():
         values = facts[name].get("values")
         agrees, flagged = detour_agrees(values, expected[name]), (values or {}).get("ambiguous")
+        if "detail" in expected[name]:
+            agrees |= facts[name].get("detail") == expected[name]["detail"]
         yield f"{mode}: {kind} agree", agrees
         yield f"{mode}: wrong without ambiguous", bool(values) and not agrees and not flagged
         yield f"{mode}: flagged", bool(flagged)

@@ -147,4 +147,7 @@ class Oracle:
             way = self.way_around(mode, section, closed)
             values[mode] = {"possible": bool(way), "detour_m": round(way[0]) if way else None}
         values["drive"]["cut_off_m"] = round(self.cut_off_m(closed))
+        if not values["walk"]["possible"] and not nx.is_path(self.graphs["walk"], section):
+            # Walkers never used this road, so saying that is as right as "no way around".
+            values["walk"]["detail"] = "not_a_walking_route"
         return values | {"section": self.line(section)}

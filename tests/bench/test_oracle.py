@@ -49,6 +49,12 @@ def test_tags_decide_who_gets_around(tmp_path, tags, drive_m, walk_m):
     assert (expected["drive"]["detour_m"], expected["walk"]["detour_m"]) == (drive_m, walk_m)
 
 
+def test_a_road_barred_to_walkers_is_marked(tmp_path):
+    oracle = square(tmp_path, {"motorroad": "yes"})
+    assert oracle.expected([2, 3])["walk"]["detail"] == "not_a_walking_route"
+    assert "detail" not in oracle.expected([1, 2])["walk"]
+
+
 def test_the_smaller_part_is_cut_off_and_the_graph_is_restored(tmp_path):
     oracle = square(tmp_path, {})
     assert oracle.expected([1, 2], [[3, 4]])["drive"]["cut_off_m"] == 111

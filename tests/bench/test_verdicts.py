@@ -55,6 +55,20 @@ def test_targets_are_missed_just_past_their_limits(ids, change, missed):
     assert [line.partition("%")[0].rpartition(" ")[0] for line in found] == missed
 
 
+@pytest.mark.parametrize(
+    ("expected", "detail", "agrees"),
+    [
+        (NO_WAY | {"detail": "not_a_walking_route"}, "not_a_walking_route", True),
+        (NO_WAY | {"detail": "not_a_walking_route"}, "no_road_nearby", False),
+        (NO_WAY, "not_a_walking_route", False),
+    ],
+)
+def test_a_gap_agrees_only_where_the_oracle_gives_the_same_reason(expected, detail, agrees):
+    feature = {"id": "a", "properties": {"expected": {"drive": RIGHT, "walk": expected}}}
+    facts = {"drive": {"values": RIGHT}, "walk": {"missing": True, "detail": detail}}
+    assert score([feature], {"a": facts})["foot: single agree"] == {"a": agrees}
+
+
 def test_only_timeouts_and_failed_sources_are_the_products_fault():
     row = {
         "flood": {"missing": True, "reason": "unavailable", "detail": "outside_coverage"},
