@@ -122,13 +122,11 @@ async def test_detours_go_around_every_closure_and_none_leaves_the_set(office):
 async def test_deciding_again_publishes_nothing_new(office):
     first = await office.report("a", STREET, restrictionStatus="limited")
     await office.report("b", on_the_way_around(first))
-    other_side = on_the_way_around((await office.history("a"))[-1])
-    await office.report("c", other_side)
     assert (await office.report("late", STREET, **FUSSY)).action == "review"
-    await office.report("c", other_side, restrictionStatus="open")
+    await office.report("b", on_the_way_around(first), restrictionStatus="open")
     assert (await office.history("late"))[-1].action == "publish"
     assert {action for ref, action in office.told if ref == "late"} == {"review"}
-    assert set(await office.in_force()) == {"b"}
+    assert await office.in_force() == {}
 
 
 @pytest.mark.parametrize(
