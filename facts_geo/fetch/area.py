@@ -15,7 +15,18 @@ from facts_geo.fetch.manners import Progress
 from facts_geo.fetch.overpass import fetch_roads
 from facts_geo.fetch.prefetch import Prefetch
 from facts_geo.layers import NEAREST_WITHIN_M
-from facts_geo.manifest import CACHE, ROADS, LiveEntry, RoadsEntry, write_manifest
+from facts_geo.manifest import (
+    CACHE,
+    LAYERS,
+    MANIFEST,
+    ROADS,
+    LayerEntry,
+    LiveEntry,
+    RoadsEntry,
+    layer_file,
+    read_manifest,
+    write_manifest,
+)
 from facts_geo.metres import Bounds, widened
 from facts_geo.roads import build_roads
 from facts_geo.staging import staged
@@ -67,8 +78,27 @@ def fetch_area(
         # A copy, so that the downloads outlive a failure in the last steps.
         shutil.copytree(work / CACHE, new / CACHE, ignore=shutil.ignore_patterns("*.partial"))
         entry = RoadsEntry(source=info.source, bounds=info.bounds, road_km=info.road_km)
-        write_manifest(new, entry, {}, live)
+        write_manifest(new, entry, _own_layers(folder, new, catalogue, progress), live)
     progress(f"Fetched the area {folder}")
+
+
+def _own_layers(
+    folder: Path, new: Path, catalogue: Catalogue, progress: Progress
+) -> dict[str, LayerEntry]:
+    """Carry over the layers that no service replaces: rules would miss a city's underpasses."""
+    if not (folder / MANIFEST).exists():
+        return {}
+    try:
+        previous = read_manifest(folder).layers
+    except InputError as error:
+        progress(f"warning: no layer of the previous area is kept, since {error}")
+        return {}
+    kept = {name: entry for name, entry in previous.items() if name not in catalogue.layers}
+    for name in kept:
+        progress(f"{name}: kept from the previous area")
+        (new / LAYERS).mkdir(exist_ok=True)
+        shutil.copyfile(layer_file(folder, name), layer_file(new, name))
+    return kept
 
 
 def _tiles(name: str, service: TileService, box: Bounds) -> list[Tile]:

@@ -1,5 +1,6 @@
 """Requests to public services, with every way of failing turned into one error."""
 
+import functools
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from urllib.parse import urlsplit
 import httpx
 
 _CONNECT_S = 8
+
+_certificates = functools.cache(httpx.create_ssl_context)
 
 
 class SourceError(Exception):
@@ -65,7 +68,7 @@ def open_client() -> httpx.Client:
     """A client that names itself and obeys the environment's proxies and certificates."""
     agent = f"Michiban/{version('michiban')} (road-closure triage for municipalities)"
     try:
-        return httpx.Client(headers={"User-Agent": agent})
+        return httpx.Client(headers={"User-Agent": agent}, verify=_certificates())
     except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
         raise SourceError(
             "cannot be asked: HTTP_PROXY, HTTPS_PROXY, ALL_PROXY, NO_PROXY or SSL_CERT_FILE holds "
