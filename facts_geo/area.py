@@ -5,32 +5,56 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import shapely
 from shapely.errors import ShapelyError
+from shapely.geometry.base import BaseGeometry
 
-from facts_geo.layers import SiteLayer, ZoneLayer
+from facts_geo.layers import Site, SiteLayer, Sourced, Zone, ZoneLayer
 from facts_geo.layers.coverage import Coverage
 from facts_geo.layers.sites import StoredSites
 from facts_geo.layers.store import Store
 from facts_geo.layers.zones import StoredZones
-from facts_geo.manifest import ROADS, SitesEntry, ZonesEntry, damaged, layer_file, read_manifest
+from facts_geo.manifest import (
+    CACHE,
+    ROADS,
+    LiveEntry,
+    SitesEntry,
+    ZonesEntry,
+    damaged,
+    layer_file,
+    read_manifest,
+)
+from facts_geo.road_facts import RoadFacts
 from facts_geo.roads import Roads
 
 
 @dataclass(frozen=True)
-class Sourced[T]:
-    """Something that answers, and the `source` that its facts carry."""
+class _CreditedZones:
+    """A stored layer has one source for all its answers."""
 
-    data: T
+    stored: StoredZones
     source: str
+
+    def highest(self, place: BaseGeometry, within_m: float) -> Sourced[Zone | None]:
+        return Sourced(self.stored.highest(place, within_m), self.source)
+
+
+@dataclass(frozen=True)
+class _CreditedSites:
+    stored: StoredSites
+    source: str
+
+    def nearest(self, place: BaseGeometry) -> Sourced[Site | None]:
+        return Sourced(self.stored.nearest(place), self.source)
 
 
 class Area:
     """Safe to use from several threads. A folder that is not a whole area is an InputError."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, valhalla_url: str | None = None) -> None:
         manifest = read_manifest(folder)
-        self.zones: dict[str, Sourced[ZoneLayer]] = {}
-        self.sites: dict[str, Sourced[SiteLayer]] = {}
+        self.zones: dict[str, ZoneLayer] = {}
+        self.sites: dict[str, SiteLayer] = {}
         with ExitStack() as opened:
             for name, entry in manifest.layers.items():
                 try:
@@ -41,11 +65,32 @@ class Area:
                 source = entry.source(manifest.built)
                 match entry:
                     case ZonesEntry(classes=classes):
-                        self.zones[name] = Sourced(StoredZones(store, coverage, classes), source)
+                        self.zones[name] = _CreditedZones(
+                            StoredZones(store, coverage, classes), source
+                        )
                     case SitesEntry():
-                        self.sites[name] = Sourced(StoredSites(store, coverage), source)
-            self.roads = Sourced(Roads(folder / ROADS), manifest.roads.source)
+                        self.sites[name] = _CreditedSites(StoredSites(store, coverage), source)
+            for name, live in manifest.live.items():
+                self._open_live(name, live, folder.absolute() / CACHE, opened)
+            router = None
+            if valhalla_url:
+                from facts_geo.roads.remote import RemoteValhalla
+
+                router = opened.enter_context(closing(RemoteValhalla(valhalla_url)))
+            self.roads = Sourced(RoadFacts(Roads(folder / ROADS, router)), manifest.roads.source)
             self._opened = opened.pop_all()
 
     def close(self) -> None:
         self._opened.close()
+
+    def _open_live(self, name: str, entry: LiveEntry, cache: Path, opened: ExitStack) -> None:
+        # An area made from files starts sooner without the image and HTTP libraries.
+        from facts_geo.tiles.flood import FloodTiles
+        from facts_geo.tiles.shelters import ShelterTiles
+
+        arguments = entry.source, Coverage(shapely.box(*entry.coverage).wkt), cache
+        match entry.source.format:
+            case "gsi-flood-png":
+                self.zones[name] = opened.enter_context(closing(FloodTiles(*arguments)))
+            case "gsi-shelters-geojson":
+                self.sites[name] = opened.enter_context(closing(ShelterTiles(*arguments)))
