@@ -2,20 +2,24 @@
 
 from collections.abc import Set
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from facts_geo.roads.graph import MODE_BITS, PER_DEGREE, Floats, Graph, Ints, ranges
+from facts_geo.roads.graph import MODE_BITS, PER_DEGREE, Floats, Graph, Groups, Ints, ranges
 from facts_geo.roads.matrices import distances_m, pieces
 from facts_geo.roads.plane import Plane
 from facts_geo.roads.search import Network
-from facts_geo.roads.tags import CAR_BACKWARD, CAR_FORWARD, FOOT
+from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
 
+# A polygon that reaches no further past the junction where it ends does not close the next roads.
+_OVERSHOOT_M = 20.0
 # A rough line is rasterised into squares this wide, and reaches the squares next to its own.
 _CELL_M = 10.0
-_MAX_SAMPLES = 1_000_000
+_MAX_SAMPLES = 500_000
 # It runs along a link that it reaches for this length, or for this share of a shorter one.
 _ALONG_M = 120.0
 _ALONG_SHARE = 0.75
@@ -32,38 +36,69 @@ class Footprints:
         self._plane = plane
 
     def within(self, area: BaseGeometry) -> frozenset[int]:
-        """The links that a polygon in degrees touches, and the rest of their stretches."""
-        graph = self._graph
-        touched = np.zeros(len(graph.access), bool)
-        touched[self._tree.query(area, "intersects")] = True
-        links, starts = graph.stretch_arcs >> 1, graph.stretch_starts
-        stretches = np.logical_or.reduceat(touched[links], starts[:-1])
-        touched[links[np.repeat(stretches, np.diff(starts))]] = True
-        return frozenset(np.flatnonzero(touched).tolist())
+        """The links of the stretches and paths that a polygon in degrees closes."""
+        graph, (chains, tree) = self._graph, self._chains
+        shapely.prepare(area)
+        touched = tree.query(area, "intersects")
+        lines = tree.geometries[touched, None]
+        arcs = np.c_[
+            chains.items[chains.starts[touched]], chains.items[chains.starts[touched + 1] - 1] ^ 1
+        ]
+        length_m = np.add.reduceat(graph.length_m[chains.items >> 1], chains.starts[:-1])[touched]
+
+        def holds(shares: Floats) -> NDArray[np.bool_]:
+            places = shapely.line_interpolate_point(lines, shares, normalized=True)
+            return np.asarray(shapely.intersects(area, places))
+
+        share = np.minimum(_OVERSHOOT_M / length_m, 1)
+        has_end, has_more = holds(np.array([0.0, 1.0])), holds(np.c_[share, 1 - share])
+        grazed = has_end & ~has_end[:, ::-1] & ~has_more
+        nodes = graph.tail[arcs]
+        is_entered = ~grazed.any(axis=1) & (graph.access[arcs[:, 0] >> 1] & CAR != 0)
+        # A junction is spared when just one closed road leads to it: the polygon ends there.
+        is_last = np.bincount(nodes[is_entered].ravel(), minlength=len(graph.edge))[nodes] == 1
+        closed = touched[~(grazed & is_last).any(axis=1)]
+        links = chains.items[ranges(chains.starts[closed], np.diff(chains.starts)[closed])] >> 1
+        return frozenset(links.tolist())
 
     def beside(self, drawing: BaseGeometry) -> tuple[frozenset[int], frozenset[int]]:
         """The links that points or lines in degrees run along, and all that they come near."""
         drawn = shapely.transform(drawing, self._plane.metres)
         step_m = max(_CELL_M, drawn.length / _MAX_SAMPLES)
         cells = np.unique(_cells(shapely.get_coordinates(drawn.segmentize(step_m))))
-        around = [(east << 32) + north for east in (-1, 0, 1) for north in (-1, 0, 1)]
         link, cell = self._link_cells
-        reached = np.isin(cell, np.unique(cells[:, None] + around))
+        reached = np.zeros(len(cell), bool)
+        for east, north in product((-1, 0, 1), repeat=2):
+            wanted = cell + (east << 32) + north
+            reached |= cells[np.searchsorted(cells[:-1], wanted)] == wanted
         share = np.bincount(link, reached) / np.bincount(link)
         along_m = share * self._graph.length_m
         along = (along_m >= _ALONG_M) | ((share >= _ALONG_SHARE) & (along_m >= _MIN_ALONG_M))
         return frozenset(np.flatnonzero(along).tolist()), frozenset(np.flatnonzero(share).tolist())
 
+    def _lines(self, chains: Groups) -> NDArray[np.object_]:
+        graph, links, backward = self._graph, chains.items >> 1, chains.items & 1
+        counts = np.diff(graph.point_starts)[links]
+        points = ranges(
+            graph.point_starts[links] + backward * (counts - 1), counts, 1 - 2 * backward
+        )
+        chain = np.repeat(np.arange(len(chains.starts) - 1), np.diff(chains.starts)).repeat(counts)
+        return np.asarray(shapely.linestrings(graph.points[points] / PER_DEGREE, indices=chain))
+
     @cached_property
-    def _tree(self) -> shapely.STRtree:
+    def _chains(self) -> tuple[Groups, shapely.STRtree]:
+        """The stretches, and each link that is not for cars."""
         graph = self._graph
-        link = np.repeat(np.arange(len(graph.access)), np.diff(graph.point_starts))
-        lines = shapely.linestrings(graph.points / PER_DEGREE, indices=link)
-        return shapely.STRtree(np.asarray(lines))
+        paths = 2 * np.flatnonzero(graph.access & CAR == 0)
+        starts = np.r_[graph.stretch_starts, graph.stretch_starts[-1] + 1 + np.arange(len(paths))]
+        chains = Groups(starts, np.r_[graph.stretch_arcs, paths])
+        return chains, shapely.STRtree(self._lines(chains))
 
     @cached_property
     def _link_cells(self) -> tuple[Ints, Ints]:
-        lines = shapely.transform(self._tree.geometries, self._plane.metres)
+        count = len(self._graph.access)
+        links = Groups(np.arange(count + 1), 2 * np.arange(count))
+        lines = shapely.transform(self._lines(links), self._plane.metres)
         places, link = shapely.get_coordinates(
             shapely.segmentize(lines, _CELL_M), return_index=True
         )

@@ -1,15 +1,16 @@
 """The other closures in force, as the links that they block."""
 
 import threading
+import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from engine.facts import MissingFactError
-from facts_geo.roads.sections import Drawing, Sections, split
+from facts_geo.roads.sections import MAX_PARTS, MAX_SECTION_M, Drawing, Sections, length_m, split
 
 type Links = frozenset[int]
 
@@ -36,30 +37,43 @@ class Blocked:
 class Closures:
     def __init__(self, sections: Sections) -> None:
         self._sections = sections
-        self._known: WeakKeyDictionary[Closure, Blocked] = WeakKeyDictionary()
+        # By identity while each lives: several times quicker to read than a WeakKeyDictionary.
+        self._known: dict[int, Blocked] = {}
         self._lock = threading.Lock()
 
     def blocked(self, closures: Sequence[Closure]) -> Blocked:
         known = self._known.get
-        return _together([known(closure) or self._learn(closure) for closure in closures])
+        return _together([known(id(closure)) or self._learn(closure) for closure in closures])
 
     def _learn(self, closure: Closure) -> Blocked:
         with self._lock:
-            if closure not in self._known:
-                self._known[closure] = self._read(closure)
-            return self._known[closure]
+            if id(closure) not in self._known:
+                self._known[id(closure)] = self._read(closure)
+                weakref.finalize(closure, self._known.pop, id(closure))
+            return self._known[id(closure)]
 
     def _read(self, closure: Closure) -> Blocked:
         sections = self._sections
-        try:
+        with suppress(MissingFactError):
             return _of_drawing(sections.read(closure.geometry, closure.name))
-        except MissingFactError:
-            areas, strokes = split(closure.geometry)
-        # It is no reason to fail other reports, nor to send them along the roads that it may mean.
+        # No reason to fail other reports, nor to send them along the roads that it may mean.
+        areas, strokes = split(closure.geometry)
         inside = sections.footprints.within(shapely.MultiPolygon(areas)) if areas else _NONE
-        rest = shapely.clip_by_rect(shapely.GeometryCollection(strokes), *sections.coverage)
-        along, near = (_NONE, _NONE) if rest.is_empty else sections.footprints.beside(rest)
-        return Blocked(inside, inside | along, inside | near)
+        found = [Blocked(inside, inside, inside)]
+        rough = []
+        _, strokes = split(
+            shapely.clip_by_rect(shapely.GeometryCollection(strokes), *sections.coverage)
+        )
+        is_modest = len(strokes) <= MAX_PARTS and length_m(strokes) <= MAX_SECTION_M
+        for stroke in strokes if is_modest else ():
+            try:
+                found.append(_of_drawing(sections.read(stroke, closure.name)))
+            except MissingFactError:
+                rough.append(stroke)
+        if rough := rough if is_modest else strokes:
+            along, near = sections.footprints.beside(shapely.GeometryCollection(rough))
+            found.append(Blocked(_NONE, along, near))
+        return _together(found)
 
 
 def _of_drawing(drawing: Drawing) -> Blocked:

@@ -58,8 +58,6 @@ class Detours:
         for direction in self._directions(section):
             way = self._shortest(direction, closed, own if len(own) <= _MAX_LIKELY else frozenset())
             if way is None:
-                if not any(graph.serves(arc >> 1, self._mode) for arc in section):
-                    raise MissingFactError(Reason.ERROR, "not_a_walking_route")
                 return Detour(section=direction, arcs=None)
             ways.append((graph.path_m(way), way, direction))
             # If the same way leads back, the other direction cannot be the longer.

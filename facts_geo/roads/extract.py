@@ -141,6 +141,7 @@ def _add_road(way: Way, extract: Extract) -> None:
     if not access or not way.visible or len(way.nodes) < 2:
         return
     described = (tags.layer(way_tags), tags.names(way_tags), tags.is_main_road(way_tags))
+    access |= tags.BYWAY if tags.is_byway(way_tags) else 0
     extract.roads.append(Road(way.id, len(way.nodes), access, *described))
     for node in way.nodes:
         extract.node_ids.append(node.ref)

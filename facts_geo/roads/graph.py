@@ -132,7 +132,7 @@ def reverse(arcs: Sequence[int]) -> list[int]:
 
 def ranges(starts: Ints, counts: Ints, steps: Ints | int = 1) -> Ints:
     """The arithmetic sequences that the arguments describe, one after the other."""
-    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    each_step = np.repeat(np.broadcast_to(steps, counts.shape), counts)
-    joined: Ints = np.repeat(starts, counts) + within * each_step
+    before = counts.cumsum() - counts
+    each_step = steps if isinstance(steps, int) else steps.repeat(counts)
+    joined: Ints = (starts - before * steps).repeat(counts) + np.arange(counts.sum()) * each_step
     return joined

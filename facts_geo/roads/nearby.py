@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, ranges, reverse
 from facts_geo.roads.plane import Plane
-from facts_geo.roads.tags import CAR_BACKWARD, CAR_FORWARD
+from facts_geo.roads.tags import BYWAY, CAR_BACKWARD, CAR_FORWARD
 
 SNAP_RADIUS_M = 30.0
 # Segments in one box of the index, so that a long mountain road is not searched whole.
@@ -26,6 +26,7 @@ class Approach(NamedTuple):
     # From the road to the place, east + north * 1j.
     offset_m: complex
     names: str
+    is_byway: bool
 
 
 class Stretches:
@@ -44,6 +45,7 @@ class Stretches:
         self._start = places[tails]
         self._step = places[tails + np.repeat(steps, counts)] - self._start
         self._name = np.repeat(graph.name[links], counts)
+        self._is_byway = np.repeat(graph.access[links] & BYWAY != 0, counts)
         segment_counts = np.add.reduceat(counts, firsts)
         first_segments = np.cumsum(segment_counts) - segment_counts
         self._stretch = np.repeat(np.arange(len(firsts), dtype=np.int32), segment_counts)
@@ -56,12 +58,18 @@ class Stretches:
         self._box_starts = np.r_[np.flatnonzero(within % _BOX_SEGMENTS == 0), len(tails)]
         self._tree = shapely.STRtree(self._boxes())
 
-        # For each stretch arc: the node that it leaves, and whether cars may go its way.
+        # For each stretch arc: the node that it leaves and its place; bit 0 of `legal` says that
+        # cars may go its way, and bit 1 the other.
+        last_segments = first_segments + segment_counts - 1
+        self.place = np.c_[
+            self._start[first_segments], (self._start + self._step)[last_segments]
+        ].ravel()
         last_arcs = arcs[chains.starts[1:] - 1]
         self.tail: Ints = graph.tail[np.c_[arcs[firsts], last_arcs ^ 1].ravel()]
         bits = np.array([CAR_FORWARD, CAR_BACKWARD])[np.c_[backward, 1 - backward]]
-        self.legal = np.logical_and.reduceat(graph.access[links, None] & bits != 0, firsts).ravel()
-        self._exits = Groups.by_key(self.tail, np.arange(len(self.tail)), len(graph.node_access))
+        legal = np.logical_and.reduceat(graph.access[links, None] & bits != 0, firsts)
+        self.legal: Ints = (legal + 2 * legal[:, ::-1]).ravel()
+        self.exits = Groups.by_key(self.tail, np.arange(len(self.tail)), len(graph.node_access))
 
     def link_arcs(self, stretch_arcs: Sequence[int]) -> tuple[int, ...]:
         found: list[int] = []
@@ -83,17 +91,27 @@ class Stretches:
         relative = _complex(places)[place] - self._start[segment]
         fraction = np.clip((relative / step).real, 0, 1)
         offset = relative - fraction * step
-        follows = (np.diff(place) == 0) & (np.diff(segment) == 1) & (np.diff(stretch) == 0)
+        follows = (place[1:] == place[:-1]) & (stretch[1:] == stretch[:-1])
+        follows &= segment[1:] == segment[:-1] + 1
         keep = np.abs(offset) <= SNAP_RADIUS_M
         # A bend counts once, and only when both of its segments lead away from the place.
         keep[1:] &= ~follows | (fraction[1:] > 0)
         keep[:-1] &= ~follows | (fraction[:-1] < 1) | (fraction[1:] == 0)
 
-        along_m = self._along_m[segment] + fraction * np.abs(step)
-        columns = (place, self._name[segment], stretch, along_m, self.length_m[stretch], offset)
-        found: list[list[Approach]] = [[] for _ in places]
-        for index, name, *where in zip(*(column[keep].tolist() for column in columns), strict=True):
-            found[index].append(Approach._make((*where, self._names[name])))
+        segment, stretch = segment[keep], stretch[keep]
+        along_m = self._along_m[segment] + fraction[keep] * np.abs(step[keep])
+        approaches = map(
+            Approach,
+            stretch.tolist(),
+            along_m.tolist(),
+            self.length_m[stretch].tolist(),
+            offset[keep].tolist(),
+            [self._names[name] for name in self._name[segment].tolist()],
+            self._is_byway[segment].tolist(),
+        )
+        found: list[list[Approach]] = [[] for _ in range(len(places))]
+        for index, approach in zip(place[keep].tolist(), approaches, strict=True):
+            found[index].append(approach)
         return found
 
     def reach(self, node: int, limit_m: float) -> dict[int, tuple[float, tuple[int, ...]]]:
@@ -105,7 +123,7 @@ class Stretches:
             if node in reached:
                 continue
             reached[node] = (distance_m, chain)
-            for arc in self._exits[node]:
+            for arc in self.exits[node]:
                 onward_m = distance_m + self.length_m.item(arc >> 1)
                 if onward_m <= limit_m:
                     heapq.heappush(queue, (onward_m, self.tail.item(arc ^ 1), (*chain, arc)))

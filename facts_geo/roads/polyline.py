@@ -10,8 +10,9 @@ MAX_CHARACTERS = 6000
 
 def decode(text: str) -> Ints:
     chunks = np.frombuffer(text.encode("ascii"), np.uint8).astype(np.int64) - 63
-    starts = np.flatnonzero(np.r_[True, chunks[:-1] < 32])
-    place = np.arange(len(chunks)) - np.repeat(starts, np.diff(starts, append=len(chunks)))
+    stops = (chunks < 32).nonzero()[0] + 1
+    starts = np.concatenate(([0], stops[:-1]))
+    place = np.arange(len(chunks)) - starts.repeat(stops - starts)
     values = np.add.reduceat((chunks & 31) << (5 * place), starts)
     return np.cumsum(((values >> 1) ^ -(values & 1)).reshape(-1, 2), axis=0)[:, ::-1]
 
@@ -27,7 +28,9 @@ def for_display(points: Ints) -> str:
 
 def _encode(points: Ints) -> str:
     text = bytearray()
-    for step in np.diff(points[:, ::-1], axis=0, prepend=0).ravel().tolist():
+    steps = points.copy()
+    steps[1:] -= points[:-1]
+    for step in steps[:, ::-1].ravel().tolist():
         value = ~(step << 1) if step < 0 else step << 1
         while value >= 32:
             text.append((32 | value & 31) + 63)

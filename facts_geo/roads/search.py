@@ -78,7 +78,7 @@ class Network:
         return False
 
     def shortest(self, start: int, end: int, closed: Set[int]) -> tuple[list[int], set[int]]:
-        """The arcs of the shortest way, if any, and the closed links that keep it from being shorter."""
+        """The arcs of the shortest way, if any, and the closed links that bar shorter ones."""
         place, goal = self._places.item, self._places.item(end)
         came_by: dict[int, int] = {}
         met = set()

@@ -22,7 +22,7 @@ from facts_geo.roads.snapping import RIVAL_COST, Match, match_line, match_point
 type Section = tuple[int, ...]
 
 MAX_SECTION_M = 100_000
-_MAX_PARTS = 200
+MAX_PARTS = 200
 # At least the snapping radius, anywhere in Japan: a report may lie beside the outermost road.
 _MARGIN_DEGREES = 0.0004
 # A path this near to a road's centreline is its pavement, and a drawing on it means the road.
@@ -32,7 +32,7 @@ _CACHED = 4096
 
 @dataclass(frozen=True)
 class Part:
-    """The sections, as link arcs, that one point or line fits about as well; the likeliest first."""
+    """The sections, as link arcs, that one point or line fits about as well; best first."""
 
     sections: tuple[Section, ...]
     # The best on roads for cars, however much better a footpath fits.
@@ -95,7 +95,7 @@ class Sections:
         if east < left or west > right or north < bottom or south > top:
             raise MissingFactError(Reason.UNAVAILABLE, "outside_coverage")
         areas, strokes = split(geometry)
-        if sum(map(ELLIPSOID.geometry_length, strokes)) > MAX_SECTION_M:
+        if length_m(strokes) > MAX_SECTION_M:
             raise MissingFactError(Reason.ERROR, "section_too_long")
         if west < left or east > right or south < bottom or north > top:
             raise MissingFactError(Reason.UNAVAILABLE, "outside_coverage")
@@ -103,17 +103,17 @@ class Sections:
         if not links:
             # A patch drawn just beside a road marks a spot on it.
             strokes += [area.point_on_surface() for area in areas]
-        if len(strokes) > _MAX_PARTS:
+        if len(strokes) > MAX_PARTS:
             raise MissingFactError(Reason.ERROR, "too_many_parts")
         drawn = (self._plane.metres(shapely.get_coordinates(stroke)) for stroke in strokes)
         return Drawing(tuple(self._part(places, name) for places in drawn), links)
 
     def _part(self, places: Floats, name: str | None) -> Part:
-        length_m = float(np.hypot(*(places[1:] - places[:-1]).T).sum())
+        drawn_m = float(np.hypot(*(places[1:] - places[:-1]).T).sum())
         spot = (places.min(axis=0) + places.max(axis=0)) / 2
 
         def matches(stretches: Stretches) -> list[Match]:
-            if length_m:
+            if drawn_m:
                 return match_line(stretches, places, name)
             return match_point(stretches, spot, name)
 
@@ -128,13 +128,14 @@ class Sections:
         road = ranked[0][1] if roads else None
         ranked.sort()
         sections = [arcs for cost, arcs in ranked if cost <= ranked[0][0] + RIVAL_COST]
-        if not roads and 0 < length_m <= SNAP_RADIUS_M:
+        if not roads and 0 < drawn_m <= SNAP_RADIUS_M:
             # A short stroke across a road marks a spot, as a point does; or it is a footbridge.
             marked = self._spot(spot, name)
             road = marked[0] if marked else None
             sections = marked + sections
         if not sections:
-            near = self._roads.near(_sampled(places))
+            line = shapely.LineString(places) if drawn_m else shapely.Point(spot)
+            near = self._roads.near(shapely.get_coordinates(line.segmentize(SNAP_RADIUS_M)))
             detail = "no_matching_road" if any(near) else "no_road_nearby"
             raise MissingFactError(Reason.ERROR, detail)
         if self._graph.path_m(sections[0]) > MAX_SECTION_M:
@@ -142,7 +143,7 @@ class Sections:
         return Part(tuple(sections), road)
 
     def _spot(self, place: Floats, name: str | None) -> list[Section]:
-        found = [m for m in match_point(self._roads, place, name) if m.offset_m <= _ROADSIDE_M]
+        found = match_point(self._roads, place, name)
         rivals = (match for match in found if match.cost <= found[0].cost + RIVAL_COST)
         return [self._roads.link_arcs(match.stretch_arcs) for match in rivals]
 
@@ -158,6 +159,10 @@ class Sections:
 
 def is_road(graph: Graph, section: Section) -> bool:
     return all(graph.serves(arc >> 1, "drive") for arc in section)
+
+
+def length_m(strokes: Iterable[BaseGeometry]) -> float:
+    return sum(ELLIPSOID.geometry_length(stroke) for stroke in strokes)
 
 
 def split(geometry: BaseGeometry) -> tuple[list[shapely.Polygon], list[BaseGeometry]]:
@@ -199,16 +204,6 @@ def _continued(graph: Graph, one: Section, other: Section) -> Section | None:
             if is_simple and all(graph.allows(arc, "drive") for arc in path):
                 return path
     return None
-
-
-def _sampled(places: Floats) -> Floats:
-    if len(places) == 1:
-        return places
-    return shapely.get_coordinates(
-        shapely.segmentize(shapely.LineString(places), SNAP_RADIUS_M)
-        if np.ptp(places, axis=0).any()
-        else shapely.Point(places[0])
-    )
 
 
 def _fresh(error: MissingFactError) -> MissingFactError:

@@ -5,25 +5,32 @@ search along the roads. A drawing's error changes slowly, so keeping a steady of
 says more than being close to it: that tells a road from its neighbour.
 """
 
+import cmath
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from facts_geo.roads.graph import Floats
+from facts_geo.roads.graph import Floats, reverse
 from facts_geo.roads.names import same_road
 from facts_geo.roads.nearby import SNAP_RADIUS_M, Approach, Stretches
 
-# Each of these costs 1: lying this far from the road, about a carriageway's width, ...
+# How far from the centreline drawings lie, as a standard deviation: about a carriageway's width.
 _OFFSET_M = 8.0
-# ... and straying this far from its shape or from its junction, about a lane's.
+# Straying this far from a road's shape or from its junction costs 1: about a lane's width.
 _STRAY_M = 4.0
+# So does ending this far from the middle of a junction: half a street's width.
+_END_M = 3.0
+# The length of an ordinary block.
+_BLOCK_M = 100.0
 # The offset is fresh evidence only after this distance.
-_INDEPENDENT_M = 200.0
+_INDEPENDENT_M = 500.0
+# A driveway or farm track is taken to be reported half as often as a street.
+_BYWAY = math.log(2)
 # What happens one time in twenty: another name, an end between junctions, no legal direction.
 _UNUSUAL = 3.0
 # A reading that is at least a third as likely as the best fits about as well.
@@ -43,6 +50,10 @@ _LOST_M = 1000.0
 _MIN_NEAR_SHARE = 0.75
 # A line that runs less far past a junction does not close the next stretch.
 _OVERSHOOT_M = 10.0
+
+
+# A stretch arc, the node that it leaves, how far along it a sample lies, and what that costs.
+type _State = tuple[int, int, float, Approach, float]
 
 
 @dataclass(frozen=True, order=True)
@@ -76,7 +87,10 @@ def match_point(stretches: Stretches, place: Floats, name: str | None) -> list[M
         # A road that passes by offers more places to have meant than one that ends here.
         sides = (at.along_m, at.stretch_m - at.along_m)
         passing = sum(1 - math.exp(-side_m / _STRAY_M) for side_m in sides) / 2
-        cost = abs(at.offset_m) / _STRAY_M - math.log(passing) + _name_cost(name, at)
+        # A point marks a spot anywhere, or stands for a whole block and lies towards its middle.
+        middle = 6 * sides[0] * sides[1] / at.stretch_m**2
+        for_block = middle * _BLOCK_M / (at.stretch_m + 2 * _OFFSET_M)
+        cost = _place_cost(name, at) - math.log(passing * (1 + for_block) / 2)
         matches.append(Match(cost, (2 * at.stretch,), abs(at.offset_m), _is_named(name, at)))
     return _ranked(matches)
 
@@ -90,7 +104,7 @@ def match_line(stretches: Stretches, line: Floats, name: str | None) -> list[Mat
         return []
     search = _Search(stretches, name, weight=max(step_m / _INDEPENDENT_M, 1 / len(samples)))
     readings = search.run(samples, _BEAM) or search.run(samples, math.inf)
-    return _ranked(
+    matches = _ranked(
         [
             Match(
                 r.cost + _end_cost(r.at.stretch_m - r.along_m),
@@ -101,13 +115,17 @@ def match_line(stretches: Stretches, line: Floats, name: str | None) -> list[Mat
             for r in readings
         ]
     )
+    if not matches:
+        return []
+    return _ranked([*matches, *_other_ends(stretches, matches[0], places)])
 
 
 class _Search:
     def __init__(self, stretches: Stretches, name: str | None, weight: float) -> None:
-        self._stretches = stretches
         self._name = name
         self._weight = weight
+        self._tail = stretches.tail.item
+        self._legal = stretches.legal.item
         self._reach = cache(stretches.reach)
         self._steps_left = _MAX_STEPS
 
@@ -115,57 +133,73 @@ class _Search:
         last_m, first = samples[0]
         readings = [
             _Reading(cost + _end_cost(m), 0, abs(at.offset_m), (arc,), m, m, at, self._legal(arc))
-            for arc, m, at, cost in self._states(first)
+            for arc, _, m, at, cost in self._states(first)
         ]
+        readings.sort(key=itemgetter(0))
         for sample_m, near in samples[1:]:
             step_m, last_m = round(sample_m - last_m, 3), sample_m
-            states = list(self._states(near))
+            states = self._states(near)
             self._steps_left -= len(readings) * len(states)
             max_astray_m = min(samples[-1][0], sample_m + _LOST_M) / 2
-            steps = [new for old in readings for new in self._steps(old, states, step_m)]
-            readings = _likeliest([new for new in steps if new.astray_m <= max_astray_m], beam)
+            readings = _likeliest(self._steps(readings, states, step_m, beam, max_astray_m), beam)
             if not readings or self._steps_left < 0:
                 return []
         return readings
 
-    def _states(self, near: list[Approach]) -> Iterator[tuple[int, float, Approach, float]]:
+    def _states(self, near: list[Approach]) -> list[_State]:
+        states = []
         for at in near:
-            cost = self._weight * (abs(at.offset_m) / _OFFSET_M + _name_cost(self._name, at))
-            yield 2 * at.stretch, at.along_m, at, cost
-            yield 2 * at.stretch + 1, at.stretch_m - at.along_m, at, cost
+            cost, arc = self._weight * _place_cost(self._name, at), 2 * at.stretch
+            states.append((arc, self._tail(arc), at.along_m, at, cost))
+            states.append((arc + 1, self._tail(arc + 1), at.stretch_m - at.along_m, at, cost))
+        return states
 
     def _steps(
-        self, old: _Reading, states: list[tuple[int, float, Approach, float]], step_m: float
-    ) -> Iterator[_Reading]:
-        tail, last = self._stretches.tail, old.arcs[-1]
+        self,
+        readings: list[_Reading],
+        states: list[_State],
+        step_m: float,
+        beam: float,
+        max_astray_m: float,
+    ) -> list[_Reading]:
+        """The readings carried on to the next sample. Most of a look-up's time is spent here."""
         # A line that cuts a bend is shorter than the road, but not without bound.
         limit_m = 2 * step_m + SNAP_RADIUS_M
-        left_m = old.at.stretch_m - old.along_m
-        junctions = self._reach(tail.item(last ^ 1), limit_m) if left_m <= limit_m else {}
-        for arc, along_m, at, cost in states:
-            arcs, legal = old.arcs, old.legal
-            if arc == last:
-                moved_m = along_m - old.along_m
-            elif along_m <= limit_m and (link := junctions.get(tail.item(arc))):
-                moved_m, added = left_m + link[0] + along_m, (*link[1], arc)
-                # No stretch is travelled twice.
-                if moved_m > limit_m or any(a in arcs or a ^ 1 in arcs + added for a in added):
+        worst_cost = math.inf
+        found = []
+        for old_cost, old_astray_m, offsets_m, arcs, begin_m, old_m, old_at, old_legal in readings:
+            if old_cost > worst_cost:
+                break
+            last, left_m = arcs[-1], old_at.stretch_m - old_m
+            junctions = self._reach(self._tail(last ^ 1), limit_m) if left_m <= limit_m else {}
+            for arc, tail, along_m, at, place_cost in states:
+                if arc == last:
+                    moved_m = along_m - old_m
+                elif tail in junctions and arc != last ^ 1:
+                    moved_m = left_m + junctions[tail][0] + along_m
+                    if moved_m > limit_m:
+                        continue
+                else:
                     continue
-                arcs += added
-                for each in added:
-                    legal &= self._legal(each)
-                cost += _UNUSUAL if old.legal and not legal else 0
-            else:
-                continue
-            stray_m = abs(moved_m - step_m) + abs(at.offset_m - old.at.offset_m)
-            cost += old.cost + stray_m / _STRAY_M
-            astray_m = old.astray_m + (step_m if stray_m > _ASTRAY * step_m else 0)
-            offsets_m = old.offsets_m + abs(at.offset_m)
-            yield _Reading(cost, astray_m, offsets_m, arcs, old.begin_m, along_m, at, legal)
-
-    def _legal(self, arc: int) -> int:
-        legal = self._stretches.legal
-        return int(legal.item(arc) | legal.item(arc ^ 1) << 1)
+                stray_m = abs(moved_m - step_m) + abs(at.offset_m - old_at.offset_m)
+                cost = old_cost + place_cost + stray_m / _STRAY_M
+                astray_m = old_astray_m + (step_m if stray_m > _ASTRAY * step_m else 0)
+                if cost > worst_cost or astray_m > max_astray_m:
+                    continue
+                path, legal = arcs, old_legal
+                if arc != last:
+                    added = (*junctions[tail][1], arc)
+                    path += added
+                    # No stretch is travelled twice.
+                    if any(each in arcs or each ^ 1 in path for each in added):
+                        continue
+                    for each in added:
+                        legal &= self._legal(each)
+                    cost += _UNUSUAL if old_legal and not legal else 0
+                worst_cost = min(worst_cost, cost + beam)
+                total_m = offsets_m + abs(at.offset_m)
+                found.append(_Reading(cost, astray_m, total_m, path, begin_m, along_m, at, legal))
+        return found
 
 
 def _likeliest(readings: list[_Reading], beam: float) -> list[_Reading]:
@@ -192,8 +226,9 @@ def _is_named(name: str | None, at: Approach) -> bool:
     return bool(name and same_road(name, at.names))
 
 
-def _name_cost(name: str | None, at: Approach) -> float:
-    return _UNUSUAL if name and not same_road(name, at.names) else 0
+def _place_cost(name: str | None, at: Approach) -> float:
+    cost = (abs(at.offset_m) / _OFFSET_M) ** 2 / 2 + _BYWAY * at.is_byway
+    return cost + _UNUSUAL if name and not same_road(name, at.names) else cost
 
 
 def _end_cost(from_junction_m: float) -> float:
@@ -209,6 +244,29 @@ def _trimmed(stretches: Stretches, reading: _Reading) -> tuple[int, ...]:
     start = int(into_first_m < min(_OVERSHOOT_M, first_m / 2))
     stop = len(arcs) - int(into_last_m < min(_OVERSHOOT_M, last_m / 2))
     return arcs[start:stop] or (arcs[0] if into_first_m > into_last_m else arcs[-1],)
+
+
+def _other_ends(stretches: Stretches, best: Match, places: Floats) -> Iterator[Match]:
+    """The same path to a junction a few metres on or back: too close for the samples to tell."""
+    line = places[[0, 1, -2, -1]].view(complex).ravel().tolist()
+    for is_turned, before, end in ((False, line[2], line[3]), (True, line[1], line[0])):
+        arcs = tuple(reverse(best.stretch_arcs)) if is_turned else best.stretch_arcs
+        last, heading = arcs[-1], cmath.rect(1, cmath.phase(end - before))
+        junction = stretches.place.item(last ^ 1)
+        # Where the line ends, without its offset to the side.
+        meant = junction + heading * ((end - junction) / heading).real
+        onward = stretches.exits[stretches.tail.item(last ^ 1)]
+        paths = [(*arcs, arc) for arc in onward if arc not in arcs and arc ^ 1 not in arcs]
+        for path in filter(None, (*paths, arcs[:-1])):
+            changed = max(path, arcs, key=len)[-1]
+            if stretches.length_m.item(changed >> 1) > _OVERSHOOT_M:
+                continue
+            further_m = abs(stretches.place.item(path[-1] ^ 1) - meant) - abs(junction - meant)
+            yield replace(
+                best,
+                cost=best.cost + max(further_m / _END_M, math.ulp(best.cost)),
+                stretch_arcs=tuple(reverse(path)) if is_turned else path,
+            )
 
 
 def _ranked(matches: list[Match]) -> list[Match]:

@@ -9,6 +9,8 @@ CAR_FORWARD = 1
 CAR_BACKWARD = 2
 CAR = CAR_FORWARD | CAR_BACKWARD
 FOOT = 4
+# Beside them in the graph: a driveway, parking aisle or farm track.
+BYWAY = 8
 
 _MAIN_ROADS = ("trunk", "primary", "secondary", "tertiary")
 _STREETS = ("unclassified", "residential", "living_street", "service", "road", "track")
@@ -46,6 +48,10 @@ def node_access(tags: Tags) -> int:
 def is_main_road(tags: Tags) -> bool:
     """Whether the way is of a class that joins places, and seldom just stops."""
     return tags.get("highway", "").removesuffix("_link") in ("motorway", *_MAIN_ROADS)
+
+
+def is_byway(tags: Tags) -> bool:
+    return tags.get("highway") in ("service", "track")
 
 
 def layer(tags: Tags) -> int:

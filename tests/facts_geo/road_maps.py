@@ -2,9 +2,11 @@
 
 from xml.sax.saxutils import quoteattr
 
+import pytest
 import shapely
 from pyproj import Proj
 
+from engine.facts import MissingFactError
 from facts_geo.roads import Roads, build_roads
 
 _PLANE = Proj(proj="aeqd", lon_0=135.1, lat_0=34.1, ellps="WGS84")
@@ -19,6 +21,16 @@ def drawn(*places):
     return shapely.LineString(positions) if len(places) > 1 else shapely.Point(positions[0])
 
 
+def patch(west, south, east, north):
+    return shapely.Polygon(drawn((west, south), (east, south), (east, north), (west, north)))
+
+
+def why_missing(look_up, *args, **options):
+    with pytest.raises(MissingFactError) as caught:
+        look_up(*args, **options)
+    return f"{caught.value.missing.reason}/{caught.value.missing.detail}"
+
+
 def _tags(tags):
     return "".join(f"<tag k={quoteattr(k)} v={quoteattr(v)}/>" for k, v in tags.items())
 
@@ -26,8 +38,8 @@ def _tags(tags):
 class RoadMap:
     """Ways that name the same place share a node; a third number keeps them apart."""
 
-    def __init__(self, sign=1):
-        self.sign = sign
+    def __init__(self, sign=1, bounds=None):
+        self.sign, self.bounds = sign, bounds
         self.nodes, self.node_tags, self.ways, self.relations = {}, {}, [], []
 
     def way(self, *places, **tags):
@@ -67,10 +79,13 @@ class RoadMap:
             if place not in without
         ]
         parts = self.ways + nodes[::-1] if nodes_last else nodes + self.ways
+        if self.bounds:
+            box = '<bounds minlon="{:.7f}" minlat="{:.7f}" maxlon="{:.7f}" maxlat="{:.7f}"/>'
+            parts.insert(0, box.format(*degrees(*self.bounds[:2]), *degrees(*self.bounds[2:])))
         body = "\n".join(parts + self.relations)
         return f'<?xml version="1.0" encoding="UTF-8"?>\n<osm version="0.6">\n{body}\n</osm>\n'
 
-    def build(self, folder):
-        (folder / "map.osm").write_text(self.xml(), encoding="utf-8")
+    def build(self, folder, **options):
+        (folder / "map.osm").write_text(self.xml(**options), encoding="utf-8")
         build_roads(folder / "map.osm", folder / "roads", lambda _: None)
         return Roads(folder / "roads")

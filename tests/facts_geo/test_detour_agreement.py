@@ -8,7 +8,7 @@ from shapely.geometry import shape
 from bench.agreement import detour_agrees
 from engine.facts import MissingFactError
 from facts_geo.manifest import ROADS
-from facts_geo.roads import Roads
+from facts_geo.roads import Closure, Roads
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +16,9 @@ def roads(kumamoto_area):
     return Roads(kumamoto_area / ROADS)
 
 
-def disagreeing(roads, features, mode):
-    found = []
+def judged(roads, features, mode):
+    """The ids of the wrong results and of the flagged ones."""
+    wrong, flagged = set(), set()
     for feature in features:
         given = feature["properties"]
         expected = given["expected"][mode]
@@ -26,14 +27,18 @@ def disagreeing(roads, features, mode):
                 shape(feature["geometry"]),
                 mode=mode,
                 road_name=given["roadName"],
-                also_closed=[shape(other) for other in given.get("also_closed", ())],
+                also_closed=[Closure(shape(other)) for other in given.get("also_closed", ())],
             )
             agrees = detour_agrees(values, expected)
+            if "cut_off_m" in expected:
+                agrees &= values["cut_off_m"] == pytest.approx(expected["cut_off_m"], rel=0.1)
+            if values["ambiguous"]:
+                flagged.add(feature["id"])
         except MissingFactError as error:
             agrees = error.missing.reason == expected.get("reason")
         if not agrees:
-            found.append(feature["id"])
-    return found
+            wrong.add(feature["id"])
+    return wrong, flagged
 
 
 @pytest.mark.parametrize("mode", ["drive", "walk"])
@@ -45,5 +50,8 @@ def test_kumamoto(roads, reference, mode, file, start, stop, allowed):
     path = reference / f"geodata/kumamoto/{file}.geojson"
     features = json.loads(path.read_text(encoding="utf-8"))["features"][start:stop]
     assert len(features) == stop - start
-    wrong = disagreeing(roads, features, mode)
+    wrong, flagged = judged(roads, features, mode)
     assert len(wrong) <= allowed, wrong
+    assert wrong <= flagged
+    # Each of the combined ones has two drawings to be in doubt about.
+    assert len(flagged) <= len(features) * (0.15 if start else 0.1)

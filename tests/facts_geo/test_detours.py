@@ -6,13 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import shapely
 
-from engine.facts import MissingFactError
-from facts_geo.roads import polyline
-from facts_geo.roads.detours import Detours
+from facts_geo.roads import Closure, Roads, polyline
 from facts_geo.roads.names import same_road
 from facts_geo.roads.router import LocalValhalla
-from facts_geo.roads.store import load_roads
-from tests.facts_geo.road_maps import RoadMap, drawn
+from tests.facts_geo.road_maps import RoadMap, drawn, patch, why_missing
 
 (
     PLAIN, ONE_WAY, UNEVEN, FOOTPATH, DEAD_END, FLYOVER, DUAL, LOOP, BOLLARD,
@@ -107,12 +104,6 @@ def lengths(roads, y, *places, mode="drive", **options):
     return pytest.approx((values["closed_m"], values["detour_m"], values["extra_m"]), abs=2)
 
 
-def why_missing(look_up, *args, **options):
-    with pytest.raises(MissingFactError) as caught:
-        look_up(*args, **options)
-    return f"{caught.value.missing.reason}/{caught.value.missing.detail}"
-
-
 @pytest.mark.parametrize(
     "places",
     [
@@ -155,6 +146,7 @@ def test_any_drawing_of_a_street_closes_it_between_junctions(roads, places):
         pytest.param(STAGGERED, [(100, 5)], "drive", (200, 400, 200), id="links under a metre"),
         pytest.param(TWICE, [(100, 5)], "drive", (200, 400, 200), id="mapped twice"),
         pytest.param(MOTORWAY, [(100, 5)], "drive", (500, None, None), id="motorway"),
+        pytest.param(MOTORWAY, [(100, 5)], "walk", (500, None, None), id="motorway on foot"),
         pytest.param(
             HAIRPIN,
             [(0, 14), (300, 14), (300, 39), (0, 39), (0, 64), (400, 64)],
@@ -199,18 +191,19 @@ def test_same_road(reported, mapped, same):
         ([drawn((100, -150)), drawn((-9000, 0), (-8000, 0))], (200, 400, 200)),
         ([drawn((-40, 140), (240, 20))], (200, 400, 200)),
         ([drawn((0, 3), (200, 3))], (200, 400, 200)),
+        ([patch(80, 80, 120, 120)], (200, 800, 600)),
         ([drawn((20, 100), (180, 100), (180, 600))], (200, 800, 600)),
         ([drawn((-9000, 100), (180, 100))], (200, 800, 600)),
         ([shapely.MultiPoint([drawn((100, 105)), drawn((100, -305))])], (200, None, None)),
     ],
-    ids=["one", "both", "off", "across", "the same", "half on a road", "half outside", "multi"],
+    ids=["one", "both", "off", "across", "same", "area", "half on a road", "half outside", "multi"],
 )
 def test_other_closures(roads, others, expected):
-    assert lengths(roads, PLAIN, (100, 5), also_closed=others) == expected
+    assert lengths(roads, PLAIN, (100, 5), also_closed=list(map(Closure, others))) == expected
 
 
 def test_more_closures_than_valhalla_takes_by_default(roads):
-    others = [drawn((0, COMB + 10 * i), (200, COMB + 10 * i)) for i in TEETH]
+    others = [Closure(drawn((0, COMB + 10 * i), (200, COMB + 10 * i))) for i in TEETH]
     assert lengths(roads, COMB, (100, 0), also_closed=others) == (200, 1800, 1600)
 
 
@@ -233,18 +226,11 @@ def test_a_section_of_98_km(roads):
         ([(0, -300), (200, 0)], "drive", "error/no_matching_road"),
         ([(20, COMB + 100), (180, COMB + 600)], "drive", "error/no_matching_road"),
         ([(0, LONG), (101_000, LONG)], "drive", "error/section_too_long"),
-        ([(100, MOTORWAY)], "walk", "error/not_a_walking_route"),
         ([(0, 0), (200, 0), (200, 100), (0, 100), (0, 0)], "drive", "error/section_is_a_ring"),
     ],
 )
 def test_missing(roads, places, mode, expected):
     assert why_missing(roads.detour, drawn(*places), mode=mode) == expected
-
-
-def test_a_closed_area_is_not_passed_over(roads):
-    others = [drawn((100, 100)).buffer(0.0001)]
-    why = why_missing(roads.detour, drawn((100, 0)), mode="drive", also_closed=others)
-    assert why == "error/unsupported_closure"
 
 
 def test_shapes(roads):
@@ -263,14 +249,12 @@ class Faulty:
 
 
 def test_a_wrong_answer_of_the_router_is_never_a_fact(roads, folder):
-    _, graph = load_roads(folder / "roads")
     real = LocalValhalla(folder / "roads/tiles")
-    street = next(link for link, m in enumerate(graph.length_m) if round(m) == 200)
 
     def why(route):
-        return why_missing(Detours(graph, Faulty(route)).around, [2 * street], "drive", set())
+        faulty = Roads(folder / "roads", Faulty(route))
+        return why_missing(faulty.detour, drawn((100, 5)), mode="drive")
 
-    assert Detours(graph, real).around([2 * street], "drive", set()).extra_m > 0
     ignoring = why(lambda a, b, mode, avoid: real.route(a, b, mode=mode, avoid=[]))
     elsewhere = why(lambda a, b, mode, avoid: real.route(b, a, mode=mode, avoid=avoid))
     assert ignoring == elsewhere == "error/route_not_confirmed"
