@@ -5,6 +5,7 @@ again by its number of positions: a flood plain falls apart, and specks are gath
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import shapely
@@ -13,8 +14,11 @@ from shapely.geometry.base import BaseGeometry
 
 from facts_geo.metres import Bounds, Shapes, halves, span
 
-_PIECE_POSITIONS = 160
+_PIECE_POSITIONS = 200
 _SMALLEST_PIECE_DEGREES = 1e-5
+# Merging a batch at a time keeps the work in proportion to the data.
+_BATCH_POSITIONS = 20_000
+_SMALLEST_BATCH_DEGREES = 0.01
 _AREA_TOLERANCE = 1e-9
 
 
@@ -28,25 +32,38 @@ def pieces(shapes: Shapes) -> Iterator[BaseGeometry]:
             continue
         for start in range(0, len(positions) - 1, _PIECE_POSITIONS):
             yield shapely.LineString(positions[start : start + _PIECE_POSITIONS + 1])
-    if not flat.all():
-        yield from _cut(_polygons(np.array([shapely.disjoint_subset_union_all(parts[~flat])])))
+    for merged in _merged(parts[~flat]):
+        for piece in _cut(merged, _PIECE_POSITIONS, _SMALLEST_PIECE_DEGREES):
+            yield _multi(piece)
 
 
-def _cut(polygons: Shapes) -> Iterator[BaseGeometry]:
+def _merged(polygons: Shapes) -> Iterator[Shapes]:
+    # The parts of a valid MultiPolygon share no ground and no edge, which is quick to find out.
+    if len(polygons) < 2 or _multi(polygons).is_valid:
+        yield polygons
+        return
+    for batch in _cut(polygons, _BATCH_POSITIONS, _SMALLEST_BATCH_DEGREES):
+        yield _polygons(np.array([shapely.union_all(_repaired(batch))]))
+
+
+def _cut(polygons: Shapes, positions: int, smallest_degrees: float) -> Iterator[Shapes]:
+    """Halve the polygons' box until each part has few positions, or is small."""
     if not len(polygons):
+        return
+    if shapely.get_num_coordinates(polygons).sum() <= positions:
+        yield polygons
         return
     boxes = shapely.bounds(polygons)
     bounds = (*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
-    few = shapely.get_num_coordinates(polygons).sum() <= _PIECE_POSITIONS
-    if few or span(bounds) < _SMALLEST_PIECE_DEGREES:
-        yield shapely.multipolygons(polygons)
+    if span(bounds) < smallest_degrees:
+        yield polygons
         return
     low, high = halves(bounds)
     in_low = (boxes[:, 2:] <= low[2:]).all(axis=1)
     in_high = (boxes[:, :2] >= high[:2]).all(axis=1) & ~in_low
     clipped = _clip(polygons[~in_low & ~in_high], low, high)
     for whole, cut in zip((in_low, in_high), clipped, strict=True):
-        yield from _cut(np.concatenate([polygons[whole], cut]))
+        yield from _cut(np.concatenate([polygons[whole], cut]), positions, smallest_degrees)
 
 
 def _clip(polygons: Shapes, *boxes: Bounds) -> list[Shapes]:
@@ -58,13 +75,24 @@ def _clip(polygons: Shapes, *boxes: Bounds) -> list[Shapes]:
             return sides
     except GEOSException:
         pass
-    valid = shapely.make_valid(polygons, method="structure")
+    valid = _repaired(polygons)
     return [_polygons(shapely.intersection(valid, shapely.box(*box))) for box in boxes]
+
+
+def _repaired(polygons: Shapes) -> Shapes:
+    polygons = polygons.copy()
+    invalid = ~shapely.is_valid(polygons)
+    polygons[invalid] = shapely.make_valid(polygons[invalid], method="structure")
+    return polygons
+
+
+def _multi(polygons: Shapes) -> BaseGeometry:
+    return cast(BaseGeometry, shapely.multipolygons(polygons))
 
 
 def _polygons(shapes: Shapes) -> Shapes:
     parts = _single(shapes)
-    return parts[shapely.get_dimensions(parts) == 2]
+    return np.compress(shapely.get_dimensions(parts) == 2, parts)
 
 
 def _single(shapes: Shapes) -> Shapes:

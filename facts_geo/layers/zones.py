@@ -87,7 +87,7 @@ def _reaches(place: BaseGeometry, bounds: Bounds, piece: BaseGeometry, within_m:
     if shapely.dwithin(place, piece, 0.99 * within_m / north_m):
         return True
     scale = scale_at(piece.bounds if span(bounds) > _WINDOW_DEGREES else bounds)
-    return bool(shapely.dwithin(*scaled(np.array([place, piece]), scale), within_m))
+    return bool(shapely.dwithin(scaled(place, scale), scaled(piece, scale), within_m))
 
 
 def _windows(place: BaseGeometry, bounds: Bounds, size: float) -> Iterator[Bounds]:

@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 
 from facts_geo.geojson import refusal
 from facts_geo.layers import Zone
-from facts_geo.layers.depths import FLOOD_CLASSES, depth_zone
+from facts_geo.layers.depths import depth_zone
 from facts_geo.manifest import ZonesEntry
 from facts_geo.metres import Shapes
 from facts_geo.readers.classes import Zones, mapped_zones
@@ -21,8 +21,6 @@ from facts_geo.readers.description import Description
 from facts_geo.readers.files import Part, Progress, find_parts, short_name
 from facts_geo.readers.provenance import Source, provenance
 from facts_geo.readers.tables import Table, cell, plain
-
-__all__ = ["FLOOD_CLASSES", "read_flood"]
 
 type _Scale = Literal["maximum", "planned"]
 
@@ -116,8 +114,8 @@ def _kind(part: Part) -> str | None:
 
 def _depths(source: Source, *, planned: bool) -> _Depths | None:
     table, described = source.table, source.described
-    if (zones := mapped_zones(table, described)) is not None:
-        return _Depths(source, described.scale, zones)
+    if (mapped := mapped_zones(table, described)) is not None:
+        return _Depths(source, described.scale, mapped)
     planned = planned or described.scale == "planned"
     if (fields := _depth_fields(table, 2)) and any(zones := _a31_zones(table, fields, 2)):
         return _Depths(source, "planned" if planned else "maximum", zones)
@@ -171,7 +169,7 @@ def _polygons(depths: _Depths) -> Shapes:
     ]
     if causes:
         raise table.refuse_rows(causes, "flood zones are polygons")
-    return table.shapes[wet]
+    return np.compress(wet, table.shapes)
 
 
 def _credit(source: Source) -> str:

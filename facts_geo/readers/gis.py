@@ -93,6 +93,9 @@ def _gdal(origin: str, kind: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    except IndexError as error:
+        # So pyogrio says that GDAL found no layer that it could open.
+        raise refusal(origin, f"is not a readable {kind}", "copy it again") from error
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, ValueError) as error:
         raise refusal(origin, f"is not a readable {kind}: {error}") from error
 
@@ -135,8 +138,8 @@ def _shape(geometry: dict[str, Any]) -> Any:
     if geometry.get("type") != "Polygon":
         return shape(geometry)
     # Several times quicker than `shape`, which visits each position in Python.
-    shell, *holes = (shapely.linearrings(np.array(r, float)) for r in geometry["coordinates"])
-    polygon = shapely.polygons(shell, holes or None)
+    rings: list[Any] = [shapely.linearrings(np.array(r, float)) for r in geometry["coordinates"]]
+    polygon = shapely.polygons(rings[0], rings[1:] or None)
     return polygon if isinstance(polygon, BaseGeometry) else None
 
 

@@ -29,7 +29,9 @@ _NO = frozenset(
 
 def read_shelters(descriptions: Sequence[Description], progress: Progress) -> Sites:
     """The sites designated for floods. The others may be riverbanks."""
-    sources, sites = [], {}
+    sources = []
+    # A site that is listed twice counts once.
+    sites: dict[tuple[BaseGeometry, str], None] = {}
     for described in descriptions:
         for path in described.files:
             for source, field in _lists(path, described, progress):

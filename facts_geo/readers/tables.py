@@ -1,5 +1,6 @@
 """Shapes with attributes, in one form whatever their file's format and coordinate system."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from facts_geo.geojson import refusal
 from facts_geo.metres import Shapes
 
 _MAX_PROBLEMS = 20
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +99,7 @@ def clean(value: Any) -> str:
     if isinstance(value, float):
         return cell(value)
     text = "" if value is None else str(value)
-    return " ".join(text.encode(errors="replace").decode().splitlines()).strip()
+    return _CONTROLS.sub(" ", text.encode(errors="replace").decode()).strip()
 
 
 def joined(texts: Iterable[str]) -> str:
