@@ -1,5 +1,6 @@
 """A report's GeoJSON as a checked shape, or the reason why it is no place."""
 
+import math
 from typing import Any
 
 import shapely
@@ -23,6 +24,22 @@ _DEPTHS = {
 
 def read_place(value: Any) -> BaseGeometry:
     """A valid two-dimensional shape in degrees."""
+    place = _shape(value, MAX_POSITIONS)
+    if place.is_valid:
+        return place
+    if place.geom_type.endswith("Polygon"):
+        raise _no_location("invalid_geometry")
+    # A line that never leaves its first position still says where: it is a point.
+    return shapely.make_valid(place)
+
+
+def read_closed_place(value: Any) -> BaseGeometry:
+    """Another closure's shape, repaired if need be: to refuse it would route through it."""
+    place = _shape(value, math.inf)
+    return place if place.is_valid else shapely.make_valid(place)
+
+
+def _shape(value: Any, max_positions: float) -> BaseGeometry:
     if value is None:
         raise _no_location("no_geometry")
     if not isinstance(value, dict) or not isinstance(kind := value.get("type"), str):
@@ -31,15 +48,9 @@ def read_place(value: Any) -> BaseGeometry:
         raise _no_location("unsupported_geometry")
     coordinates, count = _checked(value.get("coordinates"), _DEPTHS[kind])
     _check_parts(kind, coordinates)
-    if count > MAX_POSITIONS:
+    if count > max_positions:
         raise MissingFactError(Reason.ERROR, "too_many_positions")
-    place = shape({"type": kind, "coordinates": coordinates})
-    if place.is_valid:
-        return place
-    if kind.endswith("Polygon"):
-        raise _no_location("invalid_geometry")
-    # A line that never leaves its first position still says where: it is a point.
-    return shapely.make_valid(place)
+    return shape({"type": kind, "coordinates": coordinates})
 
 
 def read_road_place(value: Any, *, snap_points: bool) -> BaseGeometry:

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from engine.facts import FactQuery, MissingFactError
 from engine.paths import resolve
 from facts_geo.module import DetourSettings, Mode, NearestSettings
-from facts_geo.places import read_place, read_road_place
+from facts_geo.places import read_closed_place, read_road_place
 from facts_geo.roads import Closure, Roads
 from facts_geo.roads.walking import Walks
 
@@ -73,7 +73,7 @@ class RoadFacts:
 
 def _closure(listed: Mapping[str, Any]) -> Closure | None:
     try:
-        return Closure(geometry=read_place(listed["geometry"]), name=listed.get("name"))
+        return Closure(geometry=read_closed_place(listed["geometry"]), name=listed.get("name"))
     except MissingFactError:
         # It has no place, so it can block no road.
         return None

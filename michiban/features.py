@@ -12,7 +12,7 @@ from casework.restriction import restriction_of
 from engine.facts import MissingFactError
 from engine.jsontext import dump_json
 from facts_geo.geojson import crs_name, read_collection, refusal
-from facts_geo.places import read_place
+from facts_geo.places import read_closed_place
 
 _ATTRIBUTES = (
     "description",
@@ -71,7 +71,7 @@ def other_closures(feature: Feature) -> tuple[list[dict[str, Any]], list[str]]:
     for number, item in enumerate(listed if isinstance(listed, list) else [listed], start=1):
         other = _feature(item, number)
         try:
-            read_place(other.geometry)
+            read_closed_place(other.geometry)
         except MissingFactError as error:
             unusable.append(f"also_closed {number} is left out: {error.missing.detail}")
             continue

@@ -5,7 +5,17 @@ from contextlib import aclosing
 import pytest
 
 from facts_geo.provider import open_provider
-from tests.facts_geo.small_area import WIDE, build, line, point, query, save, save_sources, site
+from tests.facts_geo.small_area import (
+    WIDE,
+    build,
+    line,
+    point,
+    polygon,
+    query,
+    save,
+    save_sources,
+    site,
+)
 
 BLOCK = line((400, 0), (600, 0))
 
@@ -38,6 +48,11 @@ async def test_other_closures_can_cut_it_off_unless_walkers_may_pass(area):
     # Beyond them lie two streets of 400 m and three rungs.
     assert await walk(area, BLOCK, north) == [None, None, pytest.approx(1100, abs=3)]
     assert await walk(area, BLOCK, north, modes=["drive"]) == pytest.approx([620, 200, 0], abs=2)
+
+
+async def test_a_closure_drawn_as_a_crossed_polygon_still_blocks(area):
+    bow_tie = polygon((450, 80), (550, 120), (550, 80), (450, 120))
+    assert (await walk(area, BLOCK, bow_tie))[0] is None
 
 
 async def test_without_roads_only_the_straight_distance_is_known(area):
