@@ -1,8 +1,10 @@
 """Reports kept in a GeoJSON file, and the entities that they would be in a broker."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -69,17 +71,25 @@ def other_closures(feature: Feature) -> tuple[list[dict[str, Any]], list[str]]:
     listed = feature.properties.get("also_closed") or []
     closures, unusable = [], []
     for number, item in enumerate(listed if isinstance(listed, list) else [listed], start=1):
-        other = _feature(item, number)
         try:
-            read_closed_place(other.geometry)
+            closures.append(_closure(dump_json(item)))
         except MissingFactError as error:
             unusable.append(f"also_closed {number} is left out: {error.missing.detail}")
-            continue
-        name = other.properties.get("roadName")
-        place = {"geometry": other.geometry, "name": name if isinstance(name, str) else None}
-        modes = sorted(restriction_of(other.properties).modes)
-        closures.append({"id": sha256(dump_json(place)).hexdigest(), "modes": modes, **place})
     return closures, unusable
+
+
+@lru_cache(maxsize=4096)
+def _closure(item: bytes) -> dict[str, Any]:
+    """Cached, since many features list the same closures."""
+    other = _feature(json.loads(item), 0)
+    read_closed_place(other.geometry)
+    name = other.properties.get("roadName")
+    return {
+        "id": sha256(item).hexdigest(),
+        "geometry": other.geometry,
+        "name": name if isinstance(name, str) else None,
+        "modes": sorted(restriction_of(other.properties).modes),
+    }
 
 
 def _feature(item: Any, number: int) -> Feature:

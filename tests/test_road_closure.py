@@ -111,4 +111,7 @@ async def test_the_sample_town_shows_each_outcome(profile, town, report, action,
 
 
 def test_without_answers_every_report_goes_to_a_person(profile, town):
-    assert {profile.evaluate({}, facts).action for _, facts in town.values()} == {"review", "urgent"}
+    assert {profile.evaluate({}, facts).action for _, facts in town.values()} == {
+        "review",
+        "urgent",
+    }

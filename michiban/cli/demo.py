@@ -18,31 +18,40 @@ def demo(
     reports: Annotated[
         Path | None, typer.Option(help="A GeoJSON file of reports (default: the sample town's).")
     ] = None,
+    trusted: Annotated[
+        bool,
+        typer.Option(
+            "--trusted",
+            help="Treat --reports as the road office's own, like the sample town's: "
+            "some are then published, and other detours go around them.",
+        ),
+    ] = False,
     once: Annotated[bool, typer.Option("--once", help="Exit after the last report.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run everything on loopback and play reports through it."""
+    from connector.settings import ROAD_ROUTE
     from michiban.cli.running import run_until_stopped
     from michiban.demo.show import show_json, show_table
-    from michiban.demo.stage import ROUTE, build_sample_area, set_stage
+    from michiban.demo.stage import build_sample_area, set_stage
     from michiban.features import read_features
 
     features = read_features(reports or SAMPLE_TOWN / "reports.geojson")
     failures: list[str] = []
 
     async def main(area: Path, state: Path) -> None:
-        async with set_stage(area, state) as stage:
+        async with set_stage(area, state, trusted=trusted or reports is None) as stage:
             err.print(f"Playing {len(features)} reports through a stand-in for Orion-LD.")
             outcomes, missed = await stage.play(features)
             if as_json:
                 show_json(outcomes)
             else:
-                show_table(outcomes, stage.service.profiles[ROUTE.profile])
+                show_table(outcomes, stage.service.profiles[ROAD_ROUTE.profile])
             failures.extend(missed)
             for failure in failures:
                 err.print(f"error: {printable(failure)}")
             if not once:
-                entities = f"{stage.standin.url}/ngsi-ld/v1/entities?type={ROUTE.type}"
+                entities = f"{stage.standin.url}/ngsi-ld/v1/entities?type={ROAD_ROUTE.type}"
                 err.print(f"The results are on the entities: {entities}")
                 err.print(f"Still running at {stage.service.url}. Ctrl-C stops it.")
                 await stage.service.wait()

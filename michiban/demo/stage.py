@@ -18,9 +18,6 @@ from michiban.service import Service, running_service
 from michiban.settings import Settings
 from michiban.standin import StandInBroker
 
-# The demo's reports stand for the road office's own feed, so that some can be published.
-ROUTE = ROAD_ROUTE.model_copy(update={"trusted": True})
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -57,7 +54,7 @@ class Stage:
         return outcomes, failures
 
     async def _post(self, entity: dict[str, Any]) -> None:
-        if entity.keys().isdisjoint(ROUTE.inputs):
+        if entity.keys().isdisjoint(ROAD_ROUTE.inputs):
             # A broker notifies only of entities that have a watched attribute.
             entity = entity | {"description": {"type": "Property", "value": ""}}
         try:
@@ -76,7 +73,7 @@ class Stage:
 
     async def _outcome(self, ref: str) -> Outcome | None:
         entity = await self.producer.get_entity(ref) or {}
-        if not (result := entity.get(ROUTE.attribute)):
+        if not (result := entity.get(ROAD_ROUTE.attribute)):
             return None
         find = partial(log.find, decision_id=result["decisionId"]["value"])
         decision = await self.service.database.read(find)
@@ -96,10 +93,11 @@ def build_sample_area(folder: Path) -> Path:
 
 
 @asynccontextmanager
-async def set_stage(area: Path, state: Path) -> AsyncIterator[Stage]:
+async def set_stage(area: Path, state: Path, *, trusted: bool) -> AsyncIterator[Stage]:
     """No settings are read, so the demo cannot reach a real broker or a real state folder."""
+    route = ROAD_ROUTE.model_copy(update={"trusted": trusted})
     async with StandInBroker(mode="new") as standin, Broker(standin.url) as producer:
-        settings = Settings(area=area, state=state, port=0, broker=standin.url, routes=[ROUTE])
+        settings = Settings(area=area, state=state, port=0, broker=standin.url, routes=[route])
         async with running_service(settings) as service:
             while not (await service.health())["ready"]:
                 await service.wait(seconds=0.02)

@@ -46,6 +46,14 @@ def test_every_kumamoto_report_gets_an_action_and_the_expected_facts(cli, refere
                 assert found[key] == wanted, (feature.id, name, key)
 
 
+def test_published_closures_lengthen_their_neighbours_detours(cli, reference, kumamoto_area):
+    reports = reference / "geodata/kumamoto/reports.geojson"
+    lines = played(cli, "--area", kumamoto_area, "--reports", reports, "--trusted")
+    # The next bridge downstream is 852 m around while this one is open.
+    assert lines["bridge-car-vs-foot"]["action"] == "publish"
+    assert lines["bridge-point-over-channel"]["facts"]["drive"]["values"]["detour_m"] > 1000
+
+
 def test_reports_that_a_broker_would_refuse_are_still_decided(cli, town_area, tmp_path):
     geometries = {
         "swapped": {"type": "Point", "coordinates": [33.9, 137.7]},
