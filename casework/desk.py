@@ -15,13 +15,16 @@ from casework.restriction import restriction_of
 from engine import log
 from engine.decider import Decider, Request
 from engine.errors import InputError, MichibanError
-from engine.facts import Fact, Missing, Reason
+from engine.facts import Fact, Known, Missing, Reason
 from engine.log import Decision
 from engine.profiles import Profile
 from engine.queues import Job, Queue
 from engine.store import Database
 
 logger = logging.getLogger(__name__)
+
+# About a minute: a source that stumbles should not send published cases to a person.
+_PATIENT_ATTEMPTS = 8
 
 # Called in the transaction that changes a case, with the decision that explains its action.
 type Listener = Callable[[Connection, Case, Decision], None]
@@ -79,17 +82,17 @@ class Desk:
                 lambda c: self._follow(c, None, closures.begin(c, job.payload["begin"]))
             )
         else:
-            await self._recheck(job.payload["case"])
+            await self._recheck(job.payload["case"], patient=job.attempts < _PATIENT_ATTEMPTS)
 
-    async def _recheck(self, case_id: str) -> None:
+    async def _recheck(self, case_id: str, *, patient: bool) -> None:
         """Decide again if the facts have changed. This never changes the set, so it settles."""
         before = await self._database.write(partial(cases.start_recheck, case_id=case_id))
         logged, request = await self._database.read(partial(self._request, report=before.report))
         facts = await self._decider.look_up(request)
         if logged and _values(facts) == _values(logged.facts):
             return
-        if any(isinstance(f, Missing) and f.reason is Reason.TIMEOUT for f in facts.values()):
-            raise MichibanError("a fact timed out")
+        if patient and logged and any(_lost(logged.facts.get(n), f) for n, f in facts.items()):
+            raise MichibanError("a fact that was known cannot be looked up")
 
         def record(connection: Connection, decision: Decision) -> None:
             case = cases.get_case(connection, case_id)
@@ -160,6 +163,14 @@ class Desk:
 
     def _queue_rechecks(self, connection: Connection, case_ids: list[str]) -> None:
         self.rechecks.add(connection, ((case_id, {"case": case_id}) for case_id in case_ids))
+
+
+def _lost(before: Fact | None, now: Fact) -> bool:
+    if not isinstance(before, Known):
+        return False
+    if isinstance(now, Missing):
+        return now.reason in (Reason.TIMEOUT, Reason.ERROR)
+    return before.values.get("walk_cut_off_m") is not None and now.values["walk_cut_off_m"] is None
 
 
 def _values(facts: Mapping[str, Fact]) -> dict[str, object]:

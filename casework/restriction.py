@@ -32,22 +32,29 @@ _LIFTED = re.compile(
     r"解除(?:済|しました|されました|となりました|になりました|した[。.]?$)|通(?:れる|行できる)ようになりました"
     r"|(?:has|have) (?:been )?(?:reopened|lifted)|is (?:now )?open again"
 )
+_FULL = r"(?:全面|前面|完全)(?:的に)?通行(?:止|禁止)"
+_SHUT = r"[のはを]?み?(?:通行止|通行禁止)"
+_AND = r"(?:[・、,/と]|及び|および|並びに)"
 # Phrases that say whom a restriction is for. At each place in a text, the first that fits counts.
 _EXTENTS: tuple[tuple[str, set[str]], ...] = (
-    (
-        r"(?:全面|前面|完全)(?:的に)?通行(?:止|禁止)|(?:歩行者|徒歩|人|車両?)(?:も|でも|とも)",
-        {CARS, WALKERS},
-    ),
-    (r"(?:大型|特殊|貨物)(?:自動)?(?:車両?)?等?[のは]?み?(?:通行止|通行禁止)", set()),
+    (rf"{_FULL}|(?:歩行者|徒歩|人|車両?)(?:も|でも|とも|共)", {CARS, WALKERS}),
+    (rf"歩行者{_AND}(?:自転車{_AND})?(?:自動)?車|車両?{_AND}歩行者{_SHUT}", {CARS, WALKERS}),
+    (rf"(?:(?:大型|特殊|貨物)(?:自動)?(?:車両?)?等?|自転車|二輪車?){_SHUT}", set()),
     (r"片側(?:交互)?(?:通行止|通行|規制)|片交|車線(?:規制|減少)|lane closure|one lane", set()),
-    (r"(?:車両?|自動車)[のは]?み?(?:通行止|通行禁止)|closed to (?:cars|vehicles|traffic)", {CARS}),
-    (r"(?:歩道|歩行者)[のはを]?み?(?:通行止|通行禁止)|closed to pedestrians", {WALKERS}),
+    (rf"(?:車両?|自動車){_SHUT}|closed to (?:cars|vehicles|traffic)", {CARS}),
+    (rf"(?:歩道|歩行者)(?:{_AND}自転車)?{_SHUT}|closed to pedestrians", {WALKERS}),
     (
         r"通行(?:止|禁止|不可|不能|でき[なま][いせ])|通れ[なま][いせ]|closed|impassable",
         {CARS, WALKERS},
     ),
 )
+# What a text says of the way around is not about this road.
+_WAY_AROUND = re.compile(r"(?:迂回|う回)(?:路|先|ルート)(?:[はも]|の)[^。、.]*")
 _EXTENT = re.compile("|".join(f"({pattern})" for pattern, _ in _EXTENTS))
+_WRITTEN_TIME = re.compile(
+    r"(令和|R)?((?<=[和R])\d\d?|20\d\d)[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?\(.\))?"
+    r"(?:[T ]*(\d\d?)[:時](?:(\d\d?)分?)?)?"
+)
 _ON_FOOT = re.compile(
     r"(?:歩行者|徒歩)[^。、.]{0,8}?(?:通行可能?(?:です|[。、.)]|$)|通行できます|通れます|を?除く)"
     r"|pedestrians (?:can|may) (?:still )?pass"
@@ -74,20 +81,28 @@ def restriction_of(entity: Mapping[str, Any]) -> Restriction:
     status: Status = stated.pop() if len(stated) == 1 else "unclear"
     if category not in _CATEGORIES or (status != "open" and _LIFTED.search(text)):
         status = "unclear"
-    passable = status in ("open", "limited") or category in _PASSABLE
+    # A plain "closed" says nothing of whom for, but 車両通行止め does.
+    said = "。".join(
+        [*(w for w in words if w.startswith(("車両", "全面"))), _WAY_AROUND.sub("", text)]
+    )
+    modes = frozenset() if status == "open" else _blocked_modes(said)
+    if status == "limited" or category in _PASSABLE:
+        if modes and re.search(_FULL, said):
+            status = "unclear"
+        else:
+            modes = frozenset()
+    start, end = _text(entity, "validFrom"), _text(entity, "validTo")
+    valid_from, valid_to = _moment(start, last=False), _moment(end, last=True)
+    # An end such as 未定 or 当面の間 is open, but a date that cannot be read may have passed.
+    if (start and not valid_from) or (re.search(r"\d", end) and not valid_to):
+        status = "open" if status == "open" else "unclear"
     return Restriction(
-        status=status,
-        category=category,
-        modes=frozenset() if passable else _blocked_modes(words, text),
-        valid_from=_moment(_text(entity, "validFrom"), "00:00"),
-        valid_to=_moment(_text(entity, "validTo"), "23:59:59"),
+        status=status, category=category, modes=modes, valid_from=valid_from, valid_to=valid_to
     )
 
 
-def _blocked_modes(status_words: list[str], text: str) -> frozenset[str]:
+def _blocked_modes(text: str) -> frozenset[str]:
     """Everyone that any phrase names; everyone at all when none says otherwise."""
-    # A plain "closed" status says nothing of whom for, but 車両通行止め does.
-    text = "。".join([*(word for word in status_words if word.startswith("車両")), text])
     phrases = [_EXTENTS[(match.lastindex or 1) - 1][1] for match in _EXTENT.finditer(text)]
     modes = frozenset().union(*phrases) if phrases else frozenset({CARS, WALKERS})
     return modes - {WALKERS} if _ON_FOOT.search(text) else modes
@@ -101,13 +116,18 @@ def _text(entity: Mapping[str, Any], name: str) -> str:
     return "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
 
 
-def _moment(text: str, default_time: str) -> datetime | None:
-    """A time as an office writes it: in JST unless it names a zone."""
-    day = re.match(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?[T ]*(.*)", text)
-    if day is None:
+def _moment(text: str, *, last: bool) -> datetime | None:
+    """A time as an office writes it: in JST unless it names a zone. A day has a `last` second."""
+    if not (found := _WRITTEN_TIME.fullmatch(text)):
+        return clock.parse_time(text, zone=JST)
+    era, year, month, day, hour, minute = found.groups()
+    try:
+        midnight = datetime(int(year) + (2018 if era else 0), int(month), int(day), tzinfo=JST)
+    except ValueError:
         return None
-    time = re.sub(r"^(\d):", r"0\1:", day[4]) or default_time
-    return clock.parse_time(f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}T{time}", zone=JST)
+    if hour is None:
+        return midnight + timedelta(seconds=86_399 if last else 0)
+    return midnight + timedelta(hours=int(hour), minutes=int(minute or 0))
 
 
 class _RestrictionFacts:

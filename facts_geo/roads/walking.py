@@ -63,11 +63,14 @@ class Walks:
     def to_site(
         self, ends: Iterable[int], site: tuple[float, float], closed: Set[int]
     ) -> Walk | None:
-        """The longest of the ways from `ends`. None when the data has none even with all open."""
+        """The longest of the ways from `ends`. None when the data cannot tell."""
         place, gates = self._site(site)
+        if all(link in closed for entrances in gates.values() for link, _ in entrances):
+            # The data has no doors: with the streets at the site closed, nobody knows the way in.
+            return None
         lengths_m, extras_m, cut_off = [], [], set[int]()
         for end in ends:
-            usual = self._search(end, place, gates, frozenset()) if gates else _Search(None, set())
+            usual = self._search(end, place, gates, frozenset())
             if usual.length_m is None:
                 return None
             now = (
@@ -80,7 +83,7 @@ class Walks:
         if not lengths_m:
             return None
         if math.inf in lengths_m:
-            cut_off_m = sum(self._length_m[link] for link in cut_off)
+            cut_off_m = min(sum(self._length_m[link] for link in cut_off), MAX_WALK_M)
             return Walk(length_m=None, extra_m=None, cut_off_m=cut_off_m)
         return Walk(length_m=max(lengths_m), extra_m=max(0, *extras_m), cut_off_m=0)
 

@@ -13,9 +13,11 @@ from casework.desk import Desk, Handling
 from engine import clock, log
 from engine.asking import Models
 from engine.decider import Decider
+from engine.facts import MissingFactError, Reason
 from engine.lookups import FactSources
 from engine.profiles import load_profile, parse_profile
 from facts_geo.roads import polyline
+from facts_geo.roads.router import LocalValhalla
 from michiban.bundled import PROFILES
 from michiban.state import StateFolder
 from tests.connector.support import STREET, WORKS, attributes
@@ -117,6 +119,22 @@ async def test_detours_go_around_every_closure_and_none_leaves_the_set(office):
     assert drive_m(last) > drive_m(first) + 300
     assert (first.action, last.action) == ("publish", "review")
     assert "a" in await office.in_force()
+
+
+async def test_a_source_that_stumbles_demotes_no_published_case(office, monkeypatch):
+    first = await office.report("a", STREET)
+    await office.report("b", on_the_way_around(first))
+    route, failures = LocalValhalla.route, iter(range(5))
+
+    def stumbling(*args, **options):
+        if next(failures, None) is not None:
+            raise MissingFactError(Reason.ERROR, "router_unreachable")
+        return route(*args, **options)
+
+    monkeypatch.setattr(LocalValhalla, "route", stumbling)
+    await office.report("b", on_the_way_around(first), restrictionStatus="open")
+    assert next(failures, None) is None
+    assert [decision.action for decision in await office.history("a")] == ["publish"] * 3
 
 
 async def test_deciding_again_publishes_nothing_new(office):

@@ -55,5 +55,10 @@ async def test_a_closure_drawn_as_a_crossed_polygon_still_blocks(area):
     assert (await walk(area, BLOCK, bow_tie))[0] is None
 
 
+async def test_with_the_streets_at_the_site_closed_the_way_in_is_not_known(area):
+    front, side = line((0, 0), (400, 0)), line((200, 0), (200, 100))
+    assert await walk(area, front, side) == [None, None, None]
+
+
 async def test_without_roads_only_the_straight_distance_is_known(area):
     assert await walk(area, point(3000, 1900)) == [None, None, None]
