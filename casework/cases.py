@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, exists, select
 
 from casework.extents import Box
 from casework.tables import case_decisions, cases
-from engine.log import Decision
+from engine.decisions import Decision
 
 URGENT = "urgent"
 PUBLISH = "publish"

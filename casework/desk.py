@@ -12,11 +12,11 @@ from casework.cases import PUBLISH, URGENT, Case, Report
 from casework.closures import Change, Snapshot
 from casework.extents import box_of, reach_of
 from casework.restriction import restriction_of
-from engine import log
+from engine import decisions
 from engine.decider import Decider, Request
 from engine.errors import InputError, MichibanError
 from engine.facts import Fact, Known, Missing, Reason
-from engine.log import Decision
+from engine.decisions import Decision
 from engine.profiles import Profile
 from engine.queues import Job, Queue
 from engine.store import Database
@@ -127,7 +127,7 @@ class Desk:
             context_versions={"closures": version},
             inputs_optional=True,
         )
-        return log.find(connection, case.decision_id) if case else None, request
+        return decisions.find(connection, case.decision_id) if case else None, request
 
     def _store(
         self, connection: Connection, case: Case, decision: Decision, asked: Request

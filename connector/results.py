@@ -8,7 +8,7 @@ from casework.cases import Case
 from engine.clock import format_time
 from engine.errors import InputError
 from engine.facts import Known
-from engine.log import Decision
+from engine.decisions import Decision
 from engine.profiles import Profile
 
 # Members of any NGSI-LD attribute, then the sub-attributes that every result may have.

@@ -16,7 +16,7 @@ from connector.settings import Route
 from engine.clock import format_time, parse_time
 from engine.decider import Decider
 from engine.errors import InputError
-from engine.log import Decision
+from engine.decisions import Decision
 from engine.profiles import Profile
 from engine.queues import Job, Queue
 from engine.store import Database

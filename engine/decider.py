@@ -10,11 +10,11 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from engine import clock, log
+from engine import clock
 from engine.asking import SOURCE_KEY, Models, NoInputError, model_state
+from engine.decisions import Decision
 from engine.errors import ModelError
 from engine.facts import Fact
-from engine.log import Decision
 from engine.lookups import FactSources
 from engine.models import Reply
 from engine.profiles import NO_MODEL, Profile

@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Column, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from engine.store import Schema, Timestamp
 
@@ -25,7 +35,65 @@ decisions = Table(
     Column("rule", Integer),
     Column("action", Text, nullable=False),
     Column("versions", JSON, nullable=False),
+    Column("state_hash", Text, nullable=False),
+    # Only when the profile sets `log.store_state`.
+    Column("state", JSON(none_as_null=True)),
+    Column("requires", JSON(none_as_null=True)),
+    Column("replaces", Text),
+    Column("idempotency_key", Text),
+    Column("request_hash", Text),
+    Column("callback_url", Text),
+    # When retention removed the answers, facts, state and notes.
+    Column("discarded_at", Timestamp),
     Index("decisions_by_ref", "ref"),
+    Index("decisions_by_profile", "profile", "created_at"),
+    UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
+)
+
+profile_versions = Table(
+    "profile_versions",
+    metadata,
+    Column("profile", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("content", JSON, nullable=False),
+    # The versions of the profiles that it required when it was first loaded.
+    Column("required_versions", JSON, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("decision_id", Text, ForeignKey("decisions.id"), nullable=False, unique=True),
+    Column("status", Text, nullable=False),
+    Column("resolved_at", Timestamp),
+    Column("resolved_by", Text),
+    Column("final_action", Text),
+    Column("final_answers", JSON(none_as_null=True)),
+    Index("reviews_by_status", "status", "seq"),
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("decision_id", Text, ForeignKey("decisions.id"), nullable=False, index=True),
+    Column("created_at", Timestamp, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("correct", JSON, nullable=False),
+    Column("note", Text),
+)
+
+callbacks = Table(
+    "callbacks",
+    metadata,
+    Column("decision_id", Text, ForeignKey("decisions.id"), primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("last_error", Text),
+    Column("next_at", Timestamp),
 )
 
 jobs = Table(

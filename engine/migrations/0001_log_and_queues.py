@@ -1,7 +1,7 @@
 """The decision log and the queues."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, Integer, String, Text
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, String, Text, UniqueConstraint
 
 revision = "0001"
 down_revision = None
@@ -23,8 +23,55 @@ def upgrade() -> None:
         Column("rule", Integer),
         Column("action", Text, nullable=False),
         Column("versions", JSON, nullable=False),
+        Column("state_hash", Text, nullable=False),
+        Column("state", JSON(none_as_null=True)),
+        Column("requires", JSON(none_as_null=True)),
+        Column("replaces", Text),
+        Column("idempotency_key", Text),
+        Column("request_hash", Text),
+        Column("callback_url", Text),
+        Column("discarded_at", String(24)),
+        Index("decisions_by_profile", "profile", "created_at"),
+        UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
     )
     op.create_index("decisions_by_ref", "decisions", ["ref"])
+    op.create_table(
+        "profile_versions",
+        Column("profile", Text, primary_key=True),
+        Column("version", Integer, primary_key=True),
+        Column("content", JSON, nullable=False),
+        Column("required_versions", JSON, nullable=False),
+        Column("created_at", String(24), nullable=False),
+    )
+    op.create_table(
+        "reviews",
+        Column("seq", Integer, primary_key=True),
+        Column("decision_id", Text, ForeignKey("decisions.id"), nullable=False, unique=True),
+        Column("status", Text, nullable=False),
+        Column("resolved_at", String(24)),
+        Column("resolved_by", Text),
+        Column("final_action", Text),
+        Column("final_answers", JSON(none_as_null=True)),
+        Index("reviews_by_status", "status", "seq"),
+    )
+    op.create_table(
+        "feedback",
+        Column("id", Integer, primary_key=True),
+        Column("decision_id", Text, ForeignKey("decisions.id"), nullable=False, index=True),
+        Column("created_at", String(24), nullable=False),
+        Column("client", Text, nullable=False),
+        Column("by", Text, nullable=False),
+        Column("correct", JSON, nullable=False),
+        Column("note", Text),
+    )
+    op.create_table(
+        "callbacks",
+        Column("decision_id", Text, ForeignKey("decisions.id"), primary_key=True),
+        Column("status", Text, nullable=False),
+        Column("attempts", Integer, nullable=False),
+        Column("last_error", Text),
+        Column("next_at", String(24)),
+    )
     op.create_table(
         "jobs",
         Column("id", Integer, primary_key=True),

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.facts import Known
-from engine.log import Decision
+from engine.decisions import Decision
 from engine.profiles import Profile
 from michiban.cli.output import out, print_json, printable
 from michiban.cli.words import fact_in_words

@@ -9,8 +9,8 @@ from typing import Any
 
 from connector.broker import Broker, BrokerRefusedError, BrokerUnavailableError
 from connector.settings import ROAD_ROUTE
-from engine import log
-from engine.log import Decision
+from engine import decisions
+from engine.decisions import Decision
 from facts_geo.build import build_area
 from michiban.bundled import SAMPLE_TOWN
 from michiban.features import Feature, entity_of
@@ -75,7 +75,7 @@ class Stage:
         entity = await self.producer.get_entity(ref) or {}
         if not (result := entity.get(ROAD_ROUTE.attribute)):
             return None
-        find = partial(log.find, decision_id=result["decisionId"]["value"])
+        find = partial(decisions.find, decision_id=result["decisionId"]["value"])
         decision = await self.service.database.read(find)
         return Outcome(entity, result["value"], decision) if decision else None
 

@@ -10,7 +10,7 @@ import shapely
 
 from casework import cases, closures
 from casework.desk import Desk, Handling
-from engine import clock, log
+from engine import clock, decisions
 from engine.asking import Models
 from engine.decider import Decider
 from engine.facts import MissingFactError, Reason
@@ -58,7 +58,7 @@ class Office:
     async def history(self, ref, route="own"):
         def read(connection):
             case = cases.find_case(connection, route, ref)
-            return [log.find(connection, each) for each in cases.decision_ids(connection, case)]
+            return [decisions.find(connection, each) for each in cases.decision_ids(connection, case)]
 
         return await self.database.read(read)
 

@@ -10,7 +10,7 @@ import httpx
 
 from casework.cases import decision_ids, find_case
 from connector.settings import Route
-from engine import log
+from engine import decisions
 from michiban.bundled import SAMPLE_TOWN
 from michiban.service import running_service
 from michiban.settings import Settings
@@ -119,7 +119,7 @@ class City:
 
         def read(connection):
             case = find_case(connection, self.route().key, ref)
-            return [log.find(connection, i) for i in decision_ids(connection, case)] if case else []
+            return [decisions.find(connection, i) for i in decision_ids(connection, case)] if case else []
 
         return await self.service.database.read(read)
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from sqlalchemy import func, select
 
-from engine import field_facts, log
+from engine import field_facts, decisions
 from engine.answers import choice_answer, noul_answer
 from engine.asking import Models, NoInputError
 from engine.decider import Decider, Request
@@ -107,7 +107,7 @@ async def test_a_decision_is_in_the_log_when_it_is_returned(decide, database):
     decision = await decide(ref="r")
     assert (decision.action, decision.rule, decision.model) == ("pass", 0, "calm-1")
     assert (decision.profile_version, decision.versions["modules"]["gauge"]) == (3, "7")
-    assert await database.read(lambda c: log.find(c, decision.id)) == decision
+    assert await database.read(lambda c: decisions.find(c, decision.id)) == decision
 
 
 async def test_without_the_log_there_is_no_decision(decide, database):

@@ -1,0 +1,55 @@
+"""Who is asking, and how a request is refused."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.errors import InputError
+
+type Right = Literal["read", "decide", "review"]
+type Code = Literal[
+    "invalid_request",
+    "invalid_policy",
+    "forbidden",
+    "profile_not_found",
+    "decision_not_found",
+    "idempotency_conflict",
+    "resolved_by_person",
+    "not_pending",
+    "profile_version_gone",
+    "not_policy_only",
+]
+
+ALL_RIGHTS: frozenset[Right] = frozenset({"read", "decide", "review"})
+
+
+class RefusedError(InputError):
+    """A request that is understood and will not be carried out. Clients act on the code."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    client: str
+    rights: frozenset[Right] = ALL_RIGHTS
+    # None for every profile.
+    profiles: frozenset[str] | None = None
+    # What profiles read at `$._source.trusted`.
+    trusted: bool = False
+    # Its decisions leave no record, and it reads none.
+    test: bool = False
+
+    def may_use(self, profile: str) -> bool:
+        return self.profiles is None or profile in self.profiles
+
+    def require_profile(self, profile: str) -> None:
+        if not self.may_use(profile):
+            raise RefusedError("forbidden", "this token may not use that profile")
+
+    def require(self, right: Right) -> None:
+        if self.test and right != "decide":
+            raise RefusedError("forbidden", "a test token may only decide, list and explain")
+        if right not in self.rights:
+            raise RefusedError("forbidden", f"this token lacks the right to {right}")

@@ -1,0 +1,1 @@
+"""The log as evidence: its hash chain, retention, listing and statistics."""
