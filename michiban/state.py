@@ -12,11 +12,17 @@ from filelock import FileLock, Timeout
 import casework.tables
 import connector.tables
 import engine.tables
+import michiban.tables
 from engine.errors import InputError
 from engine.store import Database
 from engine.textfiles import read_text
 
-SCHEMAS = (engine.tables.SCHEMA, casework.tables.SCHEMA, connector.tables.SCHEMA)
+SCHEMAS = (
+    engine.tables.SCHEMA,
+    casework.tables.SCHEMA,
+    connector.tables.SCHEMA,
+    michiban.tables.SCHEMA,
+)
 
 
 class StateFolder:

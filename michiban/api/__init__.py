@@ -1,0 +1,5 @@
+"""The HTTP API."""
+
+from michiban.api.gate import GATE, Gate
+
+__all__ = ["GATE", "Gate"]

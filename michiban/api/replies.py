@@ -1,0 +1,101 @@
+"""JSON replies, and the one place where a failure becomes a status and an error body."""
+
+import logging
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from engine.access import Code, RefusedError
+from engine.errors import InputError, ModelError, StoreError
+from engine.jsontext import LimitError, dump_json
+
+logger = logging.getLogger(__name__)
+
+JSON = "application/json"
+STATUS_OF: Mapping[Code, int] = {
+    "invalid_request": 400,
+    "invalid_policy": 400,
+    "forbidden": 403,
+    "profile_not_found": 404,
+    "decision_not_found": 404,
+    "idempotency_conflict": 409,
+    "resolved_by_person": 409,
+    "not_pending": 409,
+    "profile_version_gone": 409,
+    "not_policy_only": 409,
+}
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+class BodyTooLargeError(LimitError):
+    """A request's body has more bytes than the limit."""
+
+
+def json_reply(data: Any, status: int = 200) -> web.Response:
+    return text_reply(dump_json(data), JSON, status)
+
+
+def text_reply(body: bytes, content_type: str, status: int = 200) -> web.Response:
+    return web.Response(
+        body=body, status=status, content_type=content_type, charset="utf-8", headers=_HEADERS
+    )
+
+
+def error_reply(status: int, code: str, message: str) -> web.Response:
+    return json_reply(_error(code, message), status)
+
+
+def refusal(
+    kind: type[web.HTTPError], code: str, message: str, headers: Mapping[str, str]
+) -> web.HTTPError:
+    """An error reply to raise, which needs no middleware."""
+    text = dump_json(_error(code, message)).decode()
+    return kind(text=text, content_type=JSON, headers={**_HEADERS, **headers})
+
+
+@web.middleware
+async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPException as error:
+        if error is not request.match_info.http_exception:
+            raise
+        return _no_route(error)
+    except RefusedError as error:
+        return error_reply(STATUS_OF[error.code], error.code, str(error))
+    except InputError as error:
+        status = 413 if isinstance(error, BodyTooLargeError) else 400
+        return error_reply(status, "invalid_request", str(error))
+    except ModelError as error:
+        logger.warning("%s got no answers from a model", _route_of(request))
+        return error_reply(502, "model_error", str(error))
+    except StoreError as error:
+        logger.error("%s failed: %s", _route_of(request), error)
+        return error_reply(500, "internal_error", str(error))
+    except Exception as error:
+        # The exception's message may quote the request, so only its kind and place are logged.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("%s failed with %s\n%s", _route_of(request), type(error).__name__, place)
+        return error_reply(500, "internal_error", "the service failed; its log says where")
+
+
+def _no_route(error: web.HTTPException) -> web.Response:
+    if not isinstance(error, web.HTTPMethodNotAllowed):
+        return error_reply(404, "not_found", "there is no such route (/docs lists them)")
+    allowed = error.headers["Allow"]
+    reply = error_reply(405, "invalid_request", f"this route takes only {allowed}")
+    reply.headers["Allow"] = allowed
+    return reply
+
+
+def _route_of(request: web.Request) -> str:
+    """The route's pattern: the path itself is the client's text."""
+    resource = request.match_info.route.resource
+    return f"{request.method} {resource.canonical}" if resource else "a request"
+
+
+def _error(code: str, message: str) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message}}

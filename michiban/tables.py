@@ -1,0 +1,27 @@
+"""The tables of the application. A change here needs a migration."""
+
+from pathlib import Path
+
+from sqlalchemy import JSON, Boolean, Column, MetaData, Table, Text, UniqueConstraint
+
+from engine.store import Schema, Timestamp
+
+metadata = MetaData()
+SCHEMA = Schema("michiban", metadata, Path(__file__).with_name("migrations"))
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("sha256", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    # Null for every profile.
+    Column("profiles", JSON(none_as_null=True)),
+    Column("trusted", Boolean, nullable=False),
+    Column("test", Boolean, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("expires_at", Timestamp),
+    Column("revoked_at", Timestamp),
+    UniqueConstraint("sha256", name="one_row_for_each_token"),
+)
