@@ -47,6 +47,7 @@ decisions = Table(
     Column("discarded_at", Timestamp),
     Index("decisions_by_ref", "ref"),
     Index("decisions_by_profile", "profile", "created_at"),
+    Index("decisions_by_age", "discarded_at", "created_at"),
     UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
 )
 
@@ -94,6 +95,26 @@ callbacks = Table(
     Column("attempts", Integer, nullable=False),
     Column("last_error", Text),
     Column("next_at", Timestamp),
+)
+
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("mac", Text, nullable=False),
+    Index("ledger_by_subject", "kind", "subject", "seq"),
+)
+
+# One row: where the ledger ends.
+ledger_head = Table(
+    "ledger_head",
+    metadata,
+    Column("seq", Integer, nullable=False),
+    Column("seal", Text, nullable=False),
 )
 
 jobs = Table(

@@ -32,6 +32,7 @@ def upgrade() -> None:
         Column("callback_url", Text),
         Column("discarded_at", String(24)),
         Index("decisions_by_profile", "profile", "created_at"),
+        Index("decisions_by_age", "discarded_at", "created_at"),
         UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
     )
     op.create_index("decisions_by_ref", "decisions", ["ref"])
@@ -72,6 +73,20 @@ def upgrade() -> None:
         Column("last_error", Text),
         Column("next_at", String(24)),
     )
+    op.create_table(
+        "ledger",
+        Column("seq", Integer, primary_key=True, autoincrement=False),
+        Column("kind", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("event", Text, nullable=False),
+        Column("digest", Text, nullable=False),
+        Column("mac", Text, nullable=False),
+        Index("ledger_by_subject", "kind", "subject", "seq"),
+    )
+    head = op.create_table(
+        "ledger_head", Column("seq", Integer, nullable=False), Column("seal", Text, nullable=False)
+    )
+    op.bulk_insert(head, [{"seq": 0, "seal": ""}])
     op.create_table(
         "jobs",
         Column("id", Integer, primary_key=True),

@@ -1,0 +1,90 @@
+"""Discarding what old decisions say about a report, while the ledger stays sound."""
+
+import asyncio
+import logging
+from datetime import datetime, timedelta
+from typing import Any, NoReturn
+
+from sqlalchemy import Connection, Select, exists, select
+
+from engine import clock
+from engine.audit.ledger import Ledger
+from engine.errors import StoreError
+from engine.store import Database
+from engine.tables import callbacks, decisions, feedback, reviews
+
+logger = logging.getLogger(__name__)
+
+# Small, since new decisions wait for each batch.
+BATCH = 100
+_PAUSE_S = 0.1
+_INTERVAL_S = 3600
+_EMPTIED: dict[str, Any] = {"answers": {}, "facts": {}} | dict.fromkeys(
+    ("ref", "state", "requires", "callback_url")
+)
+
+
+def discard_old(
+    connection: Connection, ledger: Ledger, before: datetime, keep: Select[Any] | None
+) -> int:
+    """Discard one batch of the decisions made before `before`, and say how many.
+
+    `keep` selects the ids of decisions that are still in use.
+    """
+    due = select(decisions.c.id).where(
+        decisions.c.discarded_at.is_(None),
+        decisions.c.created_at < before,
+        ~exists().where(reviews.c.decision_id == decisions.c.id, reviews.c.status == "pending"),
+        ~exists().where(
+            callbacks.c.decision_id == decisions.c.id, callbacks.c.status != "delivered"
+        ),
+    )
+    if keep is not None:
+        due = due.where(decisions.c.id.not_in(keep))
+    batch = connection.scalars(due.order_by(decisions.c.created_at).limit(BATCH)).all()
+    emptied = _EMPTIED | {"discarded_at": clock.now()}
+    for decision_id in batch:
+        ledger.note_if_altered(connection, "decision", decision_id)
+        connection.execute(decisions.update().filter_by(id=decision_id), emptied)
+        ledger.record(connection, "decision", decision_id, "discarded")
+    _discard_notes(connection, ledger)
+    return len(batch)
+
+
+def _discard_notes(connection: Connection, ledger: Ledger) -> None:
+    """Of every discarded decision, since feedback can still arrive afterwards."""
+    discarded = exists().where(
+        decisions.c.id == feedback.c.decision_id, decisions.c.discarded_at.is_not(None)
+    )
+    noted = select(feedback.c.id).where(feedback.c.note.is_not(None), discarded)
+    for row_id in connection.scalars(noted).all():
+        ledger.note_if_altered(connection, "feedback", str(row_id))
+        connection.execute(feedback.update().filter_by(id=row_id), {"note": None})
+        ledger.record(connection, "feedback", str(row_id), "discarded")
+
+
+async def discard_older_than(
+    database: Database, ledger: Ledger, days: int, keep: Select[Any] | None
+) -> int:
+    """Discard every decision that is due, and say how many."""
+    before, total = clock.now() - timedelta(days=days), 0
+    while True:
+        count = await database.write(lambda each: discard_old(each, ledger, before, keep))
+        total += count
+        if count < BATCH:
+            return total
+        # SQLite has no queue for its lock: a writer in another process needs a gap to get it.
+        await asyncio.sleep(_PAUSE_S)
+
+
+async def retain(
+    database: Database, ledger: Ledger, days: int, keep: Select[Any] | None
+) -> NoReturn:
+    """Apply the retention now and every hour, until cancelled."""
+    while True:
+        try:
+            if count := await discard_older_than(database, ledger, days, keep):
+                logger.info("discarded %d decisions older than %d days", count, days)
+        except StoreError as error:
+            logger.error("old decisions could not be discarded: %s", error)
+        await asyncio.sleep(_INTERVAL_S)

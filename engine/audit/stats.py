@@ -1,0 +1,90 @@
+"""What became of a profile's decisions, and how often people agreed with them."""
+
+from collections import Counter
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
+
+from engine import clock
+from engine.access import RefusedError
+from engine.tables import decisions, feedback, profile_versions, reviews
+
+MAX_DAYS = 90
+
+
+def stats(connection: Connection, profile_id: str, days: int) -> dict[str, Any]:
+    """Of the decisions made in the last `days`, whenever people got to them."""
+    if not 1 <= days <= MAX_DAYS:
+        raise RefusedError("invalid_request", f"days must be from 1 to {MAX_DAYS}")
+    since = clock.now() - timedelta(days=days)
+    window = and_(decisions.c.profile == profile_id, decisions.c.created_at >= since)
+    keys = (decisions.c.profile_version, decisions.c.action, reviews.c.status)
+    grouped = (
+        select(*keys, reviews.c.final_action, func.count())
+        .select_from(decisions.outerjoin(reviews))
+        .where(window)
+        .group_by(*keys, reviews.c.final_action)
+    )
+    offered = _people_answers(connection, profile_id)
+    actions, statuses, final_actions = Counter[str](), Counter[str](), Counter[str]()
+    agreed = {"checked": 0, "matched": 0}
+    for version, action, status, final_action, count in connection.execute(grouped):
+        actions[action] += count
+        statuses[status] += count
+        if status != "resolved":
+            continue
+        final_actions[final_action] += count
+        # An action that a person cannot choose only asks for their opinion, and states none.
+        if action != "review" and action in (offered.get(version) or [action]):
+            agreed["checked"] += count
+            agreed["matched"] += count * (action == final_action)
+    corrected, questions = _answers_against_people(connection, window)
+    return {
+        "profile": profile_id,
+        "days": days,
+        "since": clock.format_time(since),
+        "decisions": actions.total(),
+        "actions": dict(actions.most_common()),
+        "reviews": {
+            **{status: statuses[status] for status in ("pending", "resolved", "superseded")},
+            "final_actions": dict(final_actions.most_common()),
+        },
+        "corrected": corrected,
+        "agreement": {"actions": agreed, "questions": questions},
+    }
+
+
+def _people_answers(connection: Connection, profile_id: str) -> dict[int, list[str] | None]:
+    """By version. None where the profile lists none, so that people may choose any action."""
+    rows = connection.execute(profile_versions.select().filter_by(profile=profile_id))
+    return {row.version: row.content["policy"].get("people_answers") for row in rows}
+
+
+def _answers_against_people(
+    connection: Connection, window: ColumnElement[bool]
+) -> tuple[int, dict[str, dict[str, int]]]:
+    """The number of corrected decisions, and each question's checks and matches."""
+    query = (
+        select(decisions.c.seq, decisions.c.answers, reviews.c.status, feedback.c.correct)
+        .select_from(decisions.outerjoin(reviews).outerjoin(feedback))
+        .where(window, or_(reviews.c.status == "resolved", feedback.c.id.is_not(None)))
+        .order_by(decisions.c.seq, feedback.c.id)
+    )
+    corrected, checked, matched = 0, Counter[str](), Counter[str]()
+    rows = connection.execute(query, execution_options={"yield_per": 200})
+    for _, group in groupby(rows, lambda row: row.seq):
+        first, *later = group
+        model = {name: answer["value"] for name, answer in first.answers.items()}
+        # A resolution accepts every answer but those it corrects, which are feedback too.
+        people = dict(model) if first.status == "resolved" else {}
+        said = [pair for row in (first, *later) for pair in (row.correct or {}).items()]
+        corrected += any(model.get(name, value) != value for name, value in said)
+        people.update(said)
+        stood = {name: value == people[name] for name, value in model.items() if name in people}
+        checked.update(stood.keys())
+        matched.update(name for name in stood if stood[name])
+    return corrected, {
+        name: {"checked": count, "matched": matched[name]} for name, count in checked.items()
+    }
