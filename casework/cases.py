@@ -14,6 +14,7 @@ from engine.decisions import Decision
 
 URGENT = "urgent"
 PUBLISH = "publish"
+REJECT = "reject"
 
 _BY_REF = cases.select().where(cases.c.route == bindparam("route"), cases.c.ref == bindparam("ref"))
 _UPDATE = cases.update().where(cases.c.id == bindparam("case"))
@@ -44,6 +45,8 @@ class Case:
     # The action in force, which can be stricter than that of the latest decision.
     action: str
     decision_id: str
+    # The decision whose review is pending for the case, or gave it its action.
+    review_id: str | None = None
     created_at: datetime
 
 
@@ -54,6 +57,7 @@ def with_decision(before: Case | None, report: Report, decision: Decision, actio
         report=report,
         action=URGENT if before and before.action == URGENT else action,
         decision_id=decision.id,
+        review_id=before.review_id if before else None,
         created_at=before.created_at if before else decision.created_at,
     )
 
@@ -65,6 +69,11 @@ def find_case(connection: Connection, route: str, ref: str) -> Case | None:
 
 def get_case(connection: Connection, case_id: str) -> Case:
     return _case(connection.execute(cases.select().where(cases.c.id == case_id)).one())
+
+
+def case_under_review(connection: Connection, decision_id: str) -> Case | None:
+    row = connection.execute(cases.select().where(cases.c.review_id == decision_id)).first()
+    return None if row is None else _case(row)
 
 
 def _case(row: Row[Any]) -> Case:
@@ -81,6 +90,7 @@ def _case(row: Row[Any]) -> Case:
         report=report,
         action=row.action,
         decision_id=row.decision_id,
+        review_id=row.review_id,
         created_at=row.created_at,
     )
 
@@ -96,6 +106,7 @@ def save(connection: Connection, case: Case) -> None:
         "as_of": report.as_of,
         "action": case.action,
         "decision_id": case.decision_id,
+        "review_id": case.review_id,
     }
     if not connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
         new = {"id": case.id, "created_at": case.created_at, "recheck_queued": False}

@@ -31,8 +31,22 @@ class Snapshot:
     # By case id, in the form that fact modules take.
     closures: dict[str, dict[str, Any]]
 
-    def without(self, case: Case | None) -> list[dict[str, Any]]:
-        return [each for key, each in self.closures.items() if case is None or key != case.id]
+
+class InForce:
+    """The current set, read again only when its version has changed."""
+
+    def __init__(self) -> None:
+        self._snapshot = Snapshot(0, {})
+
+    def context(
+        self, connection: Connection, besides: Case | None = None
+    ) -> tuple[dict[str, Any], dict[str, int]]:
+        """The context for a request's facts, and its version for the log."""
+        found, version = self._snapshot, current_version(connection)
+        if found.version != version:
+            found = self._snapshot = snapshot(connection, version)
+        others = [each for key, each in found.closures.items() if not besides or key != besides.id]
+        return {"closures": others}, {"closures": version}
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,26 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from sqlalchemy import Connection
 
 from casework import cases, closures
-from casework.cases import PUBLISH, URGENT, Case, Report
-from casework.closures import Change, Snapshot
+from casework.cases import PUBLISH, REJECT, URGENT, Case, Report
+from casework.closures import Change, InForce
 from casework.extents import box_of, reach_of
 from casework.restriction import restriction_of
+from casework.reviewing import change_by_person, is_resolved, with_review
 from engine import decisions
+from engine.access import Caller
 from engine.decider import Decider, Request
+from engine.decisions import Decision
 from engine.errors import InputError, MichibanError
 from engine.facts import Fact, Known, Missing, Reason
-from engine.decisions import Decision
 from engine.profiles import Profile
 from engine.queues import Job, Queue
+from engine.reviews import Review
 from engine.store import Database
 
 logger = logging.getLogger(__name__)
@@ -44,14 +47,15 @@ class Desk:
         database: Database,
         decider: Decider,
         routes: Mapping[str, Handling],
-        on_change: Listener,
+        in_force: InForce,
     ) -> None:
         self._database = database
         self._decider = decider
         self._routes = routes
-        self._on_change = on_change
-        self._snapshot = Snapshot(0, {})
+        self._in_force = in_force
+        self.listeners: list[Listener] = []
         self.rechecks = Queue(database, "rechecks")
+        decider.reviews.listeners.append(self._on_resolved)
 
     async def decide(self, report: Report, *, late: bool = False) -> Decision:
         """Decide a report whose inputs are new. A `late` one can only make its case urgent."""
@@ -63,10 +67,10 @@ class Desk:
                 cases.add_to_history(connection, before, decision, report)
                 if decision.action == URGENT != before.action:
                     case = cases.with_decision(before, before.report, decision, URGENT)
-                    cases.save(connection, case)
-                    self._on_change(connection, case, decision)
+                    self._save(connection, self._with_review(connection, case, decision), decision)
                 return
             case = cases.with_decision(before, report, decision, decision.action)
+            case = self._with_review(connection, case, decision)
             self._store(connection, case, decision, request)
             self._follow(connection, case, self._change_of(connection, case, request))
 
@@ -98,11 +102,15 @@ class Desk:
             case = cases.get_case(connection, case_id)
             if case.decision_id != before.decision_id:
                 raise MichibanError("the case got a newer decision meanwhile")
-            # Publishing would add to the set, and a person has been asked already.
-            held = decision.action == PUBLISH and not closures.has_closure(connection, before)
-            case = cases.with_decision(
-                case, case.report, decision, case.action if held else decision.action
-            )
+            newly_urgent = decision.action == URGENT and not (logged and logged.action == URGENT)
+            if is_resolved(connection, case) and not newly_urgent:
+                case = replace(case, decision_id=decision.id)
+            else:
+                # Publishing would add to the set, and a person has been asked already.
+                held = decision.action == PUBLISH and not closures.has_closure(connection, case)
+                action = case.action if held else decision.action
+                case = cases.with_decision(case, case.report, decision, action)
+                case = self._with_review(connection, case, decision)
             self._store(connection, case, decision, request)
 
         decision = await self._decider.decide(request, facts=facts, record=record)
@@ -113,18 +121,16 @@ class Desk:
         if (handling := self._routes.get(report.route)) is None:
             raise InputError(f"the settings no longer have the route '{report.route}'")
         case = cases.find_case(connection, report.route, report.ref)
-        snapshot, version = self._snapshot, closures.current_version(connection)
-        if snapshot.version != version:
-            snapshot = self._snapshot = closures.snapshot(connection, version)
+        context, versions = self._in_force.context(connection, besides=case)
+        # No route vouches for a report that could not be read in full.
+        trusted = handling.trusted and not report.problems
         request = Request(
             profile=handling.profile,
             state=report.entity,
-            client=f"route:{report.route}",
+            caller=Caller(client=f"route:{report.route}", trusted=trusted),
             ref=report.ref,
-            # No route vouches for a report that could not be read in full.
-            trusted=handling.trusted and not report.problems,
-            context={"closures": snapshot.without(case)},
-            context_versions={"closures": version},
+            context=context,
+            context_versions=versions,
             inputs_optional=True,
         )
         return decisions.find(connection, case.decision_id) if case else None, request
@@ -137,19 +143,45 @@ class Desk:
         reach = (
             None if reopened else reach_of(entity.get("location", {}).get("value"), decision.facts)
         )
-        cases.save(connection, case)
+        self._save(connection, case, decision)
         cases.set_reach(connection, case, reach)
         cases.add_to_history(connection, case, decision, case.report)
         if reach and closures.current_version(connection) != asked.context_versions["closures"]:
             # The set changed during the look-up, when it could not know this reach.
             self._queue_rechecks(connection, cases.claim_recheck(connection, case))
-        self._on_change(connection, case, decision)
+
+    def _save(self, connection: Connection, case: Case, decision: Decision) -> None:
+        cases.save(connection, case)
+        for listener in self.listeners:
+            listener(connection, case, decision)
+
+    def _with_review(self, connection: Connection, case: Case, decision: Decision) -> Case:
+        profile = self._routes[case.report.route].profile
+        return with_review(connection, self._decider.reviews, case, decision, profile)
+
+    def _on_resolved(self, connection: Connection, reviewed: Decision, review: Review) -> None:
+        case = cases.case_under_review(connection, reviewed.id)
+        if case is None or (latest := decisions.find(connection, case.decision_id)) is None:
+            return
+        handling = self._routes.get(case.report.route)
+        checked = handling.profile.policy.people_check if handling else ()
+        if latest.id != reviewed.id and latest.action in checked:
+            # The person has answered the alarm, but has not seen what came after it.
+            case = self._with_review(connection, replace(case, action=latest.action), latest)
+        else:
+            case = replace(case, action=review.final_action or case.action)
+            self._follow(connection, case, change_by_person(connection, case))
+        self._save(connection, case, latest)
+        if case.action == REJECT:
+            cases.set_reach(connection, case, None)
 
     def _change_of(self, connection: Connection, case: Case, request: Request) -> Change:
         """What a new report does to its closure. Only a trusted one can move or end it."""
         if restriction_of(case.report.entity).status == "open":
-            return closures.end(connection, case) if request.trusted else Change()
-        if case.action == PUBLISH or (request.trusted and closures.has_closure(connection, case)):
+            return closures.end(connection, case) if request.caller.trusted else Change()
+        if case.action == PUBLISH or (
+            request.caller.trusted and closures.has_closure(connection, case)
+        ):
             return closures.put_in_force(connection, case)
         return Change()
 

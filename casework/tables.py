@@ -32,6 +32,7 @@ cases = Table(
     Column("as_of", Timestamp),
     Column("action", Text, nullable=False),
     Column("decision_id", Text, nullable=False),
+    Column("review_id", Text, index=True),
     Column("created_at", Timestamp, nullable=False),
     # Where another closure could change the case's facts.
     *(Column(side, Float) for side in ("west", "south", "east", "north")),

@@ -9,13 +9,13 @@ from typing import Any
 from aiohttp import web
 from sqlalchemy import Connection, func, select
 
+from casework.desk import Desk
 from connector.broker import Broker
 from connector.inbox import Inbox, forget_old_digests
 from connector.listener import PATH, Listener
 from connector.subscriptions import Subscriptions, subscription_id
 from connector.tables import unreadable
 from connector.triage import BoundRoute, Triage
-from engine.decider import Decider
 from engine.errors import StoreError
 from engine.store import Database
 
@@ -30,7 +30,7 @@ class Connector:
         self,
         *,
         database: Database,
-        decider: Decider,
+        desk: Desk,
         broker: Broker,
         routes: Mapping[str, BoundRoute],
         installation: str,
@@ -39,7 +39,7 @@ class Connector:
         subscribed = {subscription_id(installation, b.route): b.route for b in routes.values()}
         self._database = database
         self._inbox = Inbox(database, subscribed)
-        self._triage = Triage(database, decider, broker, routes, self._inbox.queue)
+        self._triage = Triage(database, desk, broker, routes, self._inbox.queue)
         self.subscriptions = Subscriptions(broker, subscribed, secret)
         self.http_routes = [web.post(PATH, Listener(self._inbox, secret).notify)]
 
@@ -50,7 +50,6 @@ class Connector:
             tasks.create_task(inbox.work(triage.handle, concurrency=_DECISIONS_IN_FLIGHT))
             tasks.create_task(triage.outbox.work(triage.write_back, concurrency=_WRITES_IN_FLIGHT))
             tasks.create_task(triage.rereads.work(triage.reread, concurrency=1))
-            tasks.create_task(triage.desk.work())
             tasks.create_task(self.subscriptions.establish(listener_url))
             while True:
                 with suppress(StoreError):
@@ -62,6 +61,5 @@ class Connector:
             "inbox": asdict(self._inbox.queue.backlog(connection)),
             "outbox": asdict(self._triage.outbox.backlog(connection)),
             "rereads": asdict(self._triage.rereads.backlog(connection)),
-            "rechecks": asdict(self._triage.desk.rechecks.backlog(connection)),
             "unreadable": connection.scalar(select(func.count()).select_from(unreadable)),
         }

@@ -6,10 +6,11 @@ from typing import Any
 
 from casework.cases import Case
 from engine.clock import format_time
+from engine.decisions import Decision
 from engine.errors import InputError
 from engine.facts import Known
-from engine.decisions import Decision
 from engine.profiles import Profile
+from engine.reviews import Review
 
 # Members of any NGSI-LD attribute, then the sub-attributes that every result may have.
 _RESERVED = (
@@ -17,6 +18,7 @@ _RESERVED = (
     *("createdAt", "modifiedAt", "deletedAt", "previousValue", "languageMap", "location"),
     *("decision", "decisionId", "decidedAction", "profile", "profileVersion", "policyRule"),
     *("model", "inputHash", "reportProblem", "reviewStatus", "finalAction", "reviewedAt"),
+    "reviewId",
 )
 
 
@@ -41,7 +43,7 @@ class ResultFormat:
             for field in (*fields, "missing", "missing_detail"):
                 yield _camel(fact, field), f"the fact '{fact}'"
 
-    def render(self, case: Case, decision: Decision) -> dict[str, Any]:
+    def render(self, case: Case, decision: Decision, review: Review | None) -> dict[str, Any]:
         values: dict[str, Any] = {
             "decisionId": decision.id,
             "decidedAction": decision.action if decision.action != case.action else None,
@@ -52,18 +54,26 @@ class ResultFormat:
             "inputHash": case.report.input_hash,
             "reportProblem": " ".join(case.report.problems),
         }
+        if review:
+            values["reviewStatus"], values["finalAction"] = review.status, review.final_action
+            values["reviewId"] = case.review_id
+            values["reviewedAt"] = review.resolved_at and format_time(review.resolved_at)
         for name, answer in decision.answers.items():
             values |= {name: answer.value, f"{name}Probability": round(answer.p, 6)}
+        for name, final in ((review and review.final_answers) or {}).items():
+            if final["source"] == "human":
+                values |= {name: final["value"], f"{name}Probability": 1}
         for name, fact in decision.facts.items():
             if isinstance(fact, Known):
                 values |= {_camel(name, f): fact.values.get(f) for f in self._fields[name]}
             else:
                 values[_camel(name, "missing")] = fact.reason.value
                 values[_camel(name, "missing_detail")] = fact.detail
+        resolved_at = review.resolved_at if review else None
         return {
             "type": "Property",
             "value": case.action,
-            "observedAt": format_time(decision.created_at),
+            "observedAt": format_time(max(decision.created_at, resolved_at or decision.created_at)),
             "decision": {"type": "Relationship", "object": f"urn:ngsi-ld:Decision:{decision.id}"},
             **{
                 name: {"type": "Property", "value": value}

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from casework.cases import Case, Report, find_case, record_repeat, was_decided
-from casework.desk import Desk, Handling
+from casework.desk import Desk
 from connector.broker import Broker
 from connector.inbox import Entry, queue_key
 from connector.reports import report_of
 from connector.results import ResultFormat
 from connector.settings import Route
 from engine.clock import format_time, parse_time
-from engine.decider import Decider
-from engine.errors import InputError
 from engine.decisions import Decision
+from engine.errors import InputError
 from engine.profiles import Profile
 from engine.queues import Job, Queue
+from engine.reviews import find_review
 from engine.store import Database
 
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Triage:
     def __init__(
         self,
         database: Database,
-        decider: Decider,
+        desk: Desk,
         broker: Broker,
         routes: Mapping[str, BoundRoute],
         inbox: Queue,
@@ -63,8 +63,8 @@ class Triage:
         self._broker = broker
         self._routes = routes
         self._inbox = inbox
-        handling = {key: Handling(b.profile, b.route.trusted) for key, b in routes.items()}
-        self.desk = Desk(database, decider, handling, self._queue_write_back)
+        self._desk = desk
+        desk.listeners.append(self._queue_write_back)
         self.outbox = Queue(database, "outbox.broker")
         # Apart from the inbox, so that no decision waits for the broker.
         self.rereads = Queue(database, "rereads")
@@ -107,13 +107,15 @@ class Triage:
         return await self._database.read(lambda connection: find_case(connection, route, ref))
 
     async def _decide(self, report: Report, *, late: bool = False) -> None:
-        decision = await self.desk.decide(report, late=late)
+        decision = await self._desk.decide(report, late=late)
         logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
 
     def _queue_write_back(self, connection: Connection, case: Case, decision: Decision) -> None:
         route, ref = case.report.route, case.report.ref
-        bound = self._routes[route]
-        attributes = {bound.route.attribute: bound.result.render(case, decision)}
+        if (bound := self._routes.get(route)) is None:
+            return
+        review = find_review(connection, case.review_id)
+        attributes = {bound.route.attribute: bound.result.render(case, decision, review)}
         self.outbox.add(
             connection, [(queue_key(route, ref), {"ref": ref, "attributes": attributes})]
         )

@@ -23,18 +23,27 @@ class NoInputError(InputError):
     """The state holds none of the profile's inputs."""
 
 
-def model_state(profile: Profile, state: Any) -> Any:
-    """What the model may see: the profile's inputs, or the whole state when it names none."""
+def model_state(profile: Profile, state: Any, *, mapped: bool = False) -> Any:
+    """What the model may see: the profile's inputs, or the whole state when it names none.
+
+    A `mapped` state holds the inputs under their names already.
+    """
     if isinstance(state, dict):
         state = {key: value for key, value in state.items() if key != SOURCE_KEY}
     if not profile.input:
         return state
-    found = ((entry.name, resolve(state, entry.path, _ABSENT)) for entry in profile.input)
-    mapped = {name: value for name, value in found if value is not _ABSENT}
-    if not mapped:
-        paths = ", ".join(entry.path for entry in profile.input)
+    named = state if isinstance(state, dict) else {}
+    found = {
+        entry.name: named.get(entry.name, _ABSENT)
+        if mapped
+        else resolve(state, entry.path, _ABSENT)
+        for entry in profile.input
+    }
+    inputs = {name: value for name, value in found.items() if value is not _ABSENT}
+    if not inputs:
+        paths = ", ".join(entry.name if mapped else entry.path for entry in profile.input)
         raise NoInputError(f"the state has none of the inputs of '{profile.id}': {paths}")
-    return mapped
+    return inputs
 
 
 class Models:

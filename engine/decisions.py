@@ -53,6 +53,13 @@ def find(connection: Connection, decision_id: str) -> Decision | None:
     return None if row is None else decision_of(row)
 
 
+def find_by_key(connection: Connection, client: str, idempotency_key: str) -> Decision | None:
+    c = decisions.c
+    query = decisions.select().where(c.client == client, c.idempotency_key == idempotency_key)
+    row = connection.execute(query).first()
+    return None if row is None else decision_of(row)
+
+
 def decision_of(row: Row[Any]) -> Decision:
     """From a row that has every column of the table `decisions`."""
     values = {name: getattr(row, name) for name in Decision.__dataclass_fields__}

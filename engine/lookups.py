@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from engine import plugins
+from engine.errors import InputError
 from engine.facts import (
     Fact,
     FactModule,
@@ -34,6 +35,10 @@ class FactSources:
         modules: Mapping[str, FactModule] | None = None,
     ) -> None:
         modules = plugins.fact_modules() if modules is None else modules
+        if unknown := (settings or {}).keys() - modules.keys():
+            raise InputError(
+                f"there are settings for '{min(unknown)}', which is no installed module"
+            )
         self.versions = {name: module.version for name, module in modules.items()}
         self._module_of = {t.name: name for name, module in modules.items() for t in module.types}
         self._providers = {

@@ -3,23 +3,21 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from aiohttp import web
+from sqlalchemy import Connection
 
+from casework.desk import Desk, Handling
 from connector.broker import Broker
 from connector.connector import Connector
 from connector.triage import bind_routes
-from engine.asking import Models
-from engine.decider import Decider
 from engine.errors import InputError, StoreError
-from engine.lookups import FactSources
-from engine.profiles import Profile, load_profiles
-from engine.store import Database
-from michiban import bundled
+from michiban.core import Core, open_core, proven_profiles
 from michiban.settings import Settings
 from michiban.state import StateFolder
 
@@ -27,13 +25,17 @@ logger = logging.getLogger(__name__)
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
+# Works until it is cancelled.
+type Worker = Callable[[], Coroutine[None, None, None]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
     url: str
-    database: Database
-    profiles: dict[str, Profile]
-    connector: Connector
+    core: Core
+    desk: Desk
+    # None when there is no broker, and the service is the HTTP API alone.
+    connector: Connector | None
     work: asyncio.Task[None]
 
     async def wait(self, seconds: float | None = None) -> None:
@@ -42,64 +44,77 @@ class Service:
         if self.work.done():
             self.work.result()
 
+    async def closures_in_force(self) -> list[dict[str, Any]]:
+        context, _ = await self.core.database.read(self.core.in_force.context)
+        return list(context["closures"])
+
     async def health(self) -> dict[str, Any]:
-        problem, backlog = self.connector.subscriptions.problem, {}
+        problem, backlog = self.connector.subscriptions.problem if self.connector else None, {}
         try:
-            backlog = await self.database.read(self.connector.backlog)
+            backlog = await self.core.database.read(self._backlog)
         except StoreError as error:
             problem = str(error)
         return {"ready": problem is None, "problem": problem, **backlog}
 
     async def is_idle(self) -> bool:
         """Whether every queue has been worked off."""
-        backlog = await self.database.read(self.connector.backlog)
+        backlog = await self.core.database.read(self._backlog)
         return not any(isinstance(queue, dict) and queue["waiting"] for queue in backlog.values())
 
     async def answer_health(self, request: web.Request) -> web.Response:
         health = await self.health()
         return web.json_response(health, status=200 if health["ready"] else 503)
 
+    def _backlog(self, connection: Connection) -> dict[str, Any]:
+        queues = {"rechecks": self.desk.rechecks, "callbacks": self.core.callbacks.queue}
+        own = {name: asdict(queue.backlog(connection)) for name, queue in queues.items()}
+        return (self.connector.backlog(connection) if self.connector else {}) | own
+
 
 @asynccontextmanager
 async def running_service(settings: Settings) -> AsyncIterator[Service]:
-    if settings.broker is None:
-        raise InputError("no broker is set: give --broker URL, such as http://localhost:1026")
-    profiles = load_profiles([bundled.PROFILES])
-    if settings.profiles:
-        profiles |= load_profiles([settings.profiles])
+    profiles = await asyncio.to_thread(proven_profiles, settings)
     routes = bind_routes(settings.routes, profiles)
     async with AsyncExitStack() as stack:
-        sources = await stack.enter_async_context(FactSources(settings.fact_sections()))
-        models = await stack.enter_async_context(Models())
-        state = StateFolder(settings.state)
-        stack.enter_context(state.sole_service())
-        database = await stack.enter_async_context(state.open_database())
-        broker = await stack.enter_async_context(
-            Broker(settings.broker, token=settings.broker_token, api_key=settings.broker_api_key)
-        )
-        connector = Connector(
-            database=database,
-            decider=Decider(database, sources, models),
-            broker=broker,
-            routes=routes,
-            installation=state.secret("installation-id"),
-            secret=settings.secret or state.secret("notify-secret"),
-        )
+        stack.enter_context(StateFolder(settings.state).sole_service())
         listening = stack.enter_context(_listen(settings.host, settings.port))
         url = _own_url(settings.host, listening.getsockname()[1])
-        work = asyncio.create_task(connector.run(settings.public_url or url))
-        stack.push_async_callback(_stop, work)
-        service = Service(
-            url=url, database=database, profiles=profiles, connector=connector, work=work
-        )
+        core = await stack.enter_async_context(open_core(settings, profiles=profiles))
+        handling = {key: Handling(b.profile, b.route.trusted) for key, b in routes.items()}
+        desk = Desk(core.database, core.decider, handling, core.in_force)
+        workers: list[Worker] = [desk.work, core.callbacks.work]
         app = web.Application()
-        app.add_routes([web.get("/healthz", service.answer_health), *connector.http_routes])
+        connector = None
+        if settings.broker:
+            broker = Broker(
+                settings.broker, token=settings.broker_token, api_key=settings.broker_api_key
+            )
+            connector = Connector(
+                database=core.database,
+                desk=desk,
+                broker=await stack.enter_async_context(broker),
+                routes=routes,
+                installation=core.state.secret("installation-id"),
+                secret=settings.secret or core.state.secret("notify-secret"),
+            )
+            workers.append(partial(connector.run, settings.public_url or url))
+            app.add_routes(connector.http_routes)
+        work = asyncio.create_task(_work(workers))
+        stack.push_async_callback(_stop, work)
+        service = Service(url=url, core=core, desk=desk, connector=connector, work=work)
+        app.add_routes([web.get("/healthz", service.answer_health)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listening, backlog=1024).start()
         logger.info("listening at %s", url)
         yield service
+
+
+async def _work(workers: Sequence[Worker]) -> None:
+    async with asyncio.TaskGroup() as tasks:
+        for worker in workers:
+            tasks.create_task(worker())
 
 
 def _listen(host: str, port: int) -> socket.socket:

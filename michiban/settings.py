@@ -12,7 +12,7 @@ from engine.errors import InputError
 
 DEFAULT_FILE = Path("michiban.yaml")
 _PATHS = ("area", "state", "profiles")
-_FILE_ONLY = ("routes",)
+_FILE_ONLY = ("routes", "modules", "callback_destinations")
 
 _Path = Annotated[Path, Field(strict=False)]
 
@@ -32,10 +32,12 @@ class Settings(BaseModel):
     broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
     broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
+    callback_destinations: list[HttpUrl] = []
+    modules: dict[str, dict[str, Any]] = {}
 
     def fact_sections(self) -> dict[str, dict[str, Any]]:
         """What each fact module is opened with."""
-        return {"geo": {"area": self.area, "valhalla": self.valhalla}}
+        return self.modules | {"geo": {"area": self.area, "valhalla": self.valhalla}}
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
 
@@ -13,6 +14,7 @@ import casework.tables
 import connector.tables
 import engine.tables
 import michiban.tables
+from engine.callbacks import secret_of
 from engine.errors import InputError
 from engine.store import Database
 from engine.textfiles import read_text
@@ -23,6 +25,7 @@ SCHEMAS = (
     connector.tables.SCHEMA,
     michiban.tables.SCHEMA,
 )
+_DATABASE = "michiban.db"
 
 
 class StateFolder:
@@ -32,8 +35,25 @@ class StateFolder:
             # Reports can hold personal details.
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
+    @classmethod
+    def existing(cls, path: Path) -> Self:
+        """For commands that only read: a mistyped folder must not become an empty log."""
+        if not (path / _DATABASE).is_file():
+            raise InputError(f"{path} is not a state folder: it has no {_DATABASE} (give --state)")
+        return cls(path)
+
+    def log_key(self) -> bytes:
+        """The key of the log's hashes. Without it the log cannot be verified."""
+        return self.secret("log-key").encode()
+
+    def callback_key(self) -> bytes:
+        return self.secret("callback-key").encode()
+
+    def callback_secret(self, client: str) -> str:
+        return secret_of(self.callback_key(), client)
+
     def open_database(self) -> Database:
-        return Database(self.path / "michiban.db", SCHEMAS)
+        return Database(self.path / _DATABASE, SCHEMAS)
 
     @contextmanager
     def sole_service(self) -> Iterator[None]:

@@ -29,6 +29,7 @@ def upgrade() -> None:
         Column("as_of", String(24)),
         Column("action", Text, nullable=False),
         Column("decision_id", Text, nullable=False),
+        Column("review_id", Text, index=True),
         Column("created_at", String(24), nullable=False),
         *(Column(side, Float) for side in ("west", "south", "east", "north")),
         Column("recheck_queued", Boolean, nullable=False),

@@ -43,6 +43,7 @@ class Database:
             raise InputError(f"{path} cannot be opened: {error}") from error
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(_READERS, "database-reader")
+        self._scanner = ThreadPoolExecutor(1, "database-scanner")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._callbacks: set[Callable[[], None]] = set()
         self._flusher: asyncio.Task[None] | None = None
@@ -55,16 +56,23 @@ class Database:
             await self._flusher
         self._writer.shutdown()
         self._readers.shutdown()
+        self._scanner.shutdown(cancel_futures=True)
         self._engine.dispose()
 
     async def read[T](self, work: Work[T]) -> T:
         """Run `work` on one snapshot of what is committed."""
+        return await self._read(self._readers, work)
 
+    async def scan[T](self, work: Work[T]) -> T:
+        """A read that may take long. These take turns, and keep no other read waiting."""
+        return await self._read(self._scanner, work)
+
+    async def _read[T](self, threads: ThreadPoolExecutor, work: Work[T]) -> T:
         def run() -> T:
             with self._transaction("BEGIN") as connection:
                 return work(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+        return await asyncio.get_running_loop().run_in_executor(threads, run)
 
     async def write[T](self, work: Work[T]) -> T:
         """Run `work` atomically, and return once it is on disk.

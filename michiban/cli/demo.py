@@ -46,7 +46,7 @@ def demo(
             if as_json:
                 show_json(outcomes)
             else:
-                show_table(outcomes, stage.service.profiles[ROAD_ROUTE.profile])
+                show_table(outcomes, stage.service.core.library.current[ROAD_ROUTE.profile])
             failures.extend(missed)
             for failure in failures:
                 err.print(f"error: {printable(failure)}")

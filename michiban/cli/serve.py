@@ -31,6 +31,8 @@ def serve(
         async with running_service(settings) as service:
             if settings.area is None:
                 err.print("warning: no --area, so every geospatial fact will be unavailable")
+            if settings.broker is None:
+                err.print("warning: no --broker, so only the HTTP API is served")
             await service.wait()
 
     run_until_stopped(main(), log_level=logging.INFO)

@@ -6,8 +6,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from engine.facts import Known
 from engine.decisions import Decision
+from engine.facts import Known
 from engine.profiles import Profile
 from michiban.cli.output import out, print_json, printable
 from michiban.cli.words import fact_in_words

@@ -76,7 +76,7 @@ class Stage:
         if not (result := entity.get(ROAD_ROUTE.attribute)):
             return None
         find = partial(decisions.find, decision_id=result["decisionId"]["value"])
-        decision = await self.service.database.read(find)
+        decision = await self.service.core.database.read(find)
         return Outcome(entity, result["value"], decision) if decision else None
 
 

@@ -119,9 +119,13 @@ class City:
 
         def read(connection):
             case = find_case(connection, self.route().key, ref)
-            return [decisions.find(connection, i) for i in decision_ids(connection, case)] if case else []
+            return (
+                [decisions.find(connection, i) for i in decision_ids(connection, case)]
+                if case
+                else []
+            )
 
-        return await self.service.database.read(read)
+        return await self.service.core.database.read(read)
 
     async def subscriptions(self):
         found = await self.call("GET", "subscriptions?limit=1000")

@@ -1,0 +1,156 @@
+"""Decisions that build on earlier ones. Those are read from the log, so nobody can invent them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from engine.access import Caller, RefusedError
+from engine.answers import Answer, choice_answer, noul_answer, score_answer
+from engine.conditions import Comparison, Condition, EarlierDecision, Not, Reference
+from engine.decisions import Decision, find
+from engine.facts import Known, Missing
+from engine.field_facts import kind_of
+from engine.profiles import Profile
+from engine.reviews import Review, find_review
+from engine.tables import decisions
+
+
+@dataclass(frozen=True)
+class Chain:
+    """What the rules read, what the log keeps of that, and the decision to be replaced."""
+
+    earlier: Mapping[str, EarlierDecision] = field(default_factory=dict)
+    snapshots: Mapping[str, Mapping[str, Any]] | None = None
+    replaces: str | None = None
+
+
+def read_chain(
+    connection: Connection,
+    caller: Caller,
+    profile: Profile,
+    ref: str | None,
+    ids: Mapping[str, str],
+) -> Chain:
+    if unknown := ids.keys() - {each.name for each in profile.requires}:
+        raise RefusedError(
+            "invalid_request", f"decisions.{min(unknown)}: the profile has no such name"
+        )
+    if not profile.requires:
+        return Chain()
+    if ref is None:
+        raise RefusedError("invalid_request", "ref: a profile that requires decisions needs one")
+    given = _usable(connection, caller, profile, ref, ids)
+    replaces = _newest(connection, profile.id, ref, caller.client)
+    if (review := find_review(connection, replaces)) and review.status == "resolved":
+        message = "a person has resolved the decision that this one would replace"
+        raise RefusedError("resolved_by_person", message)
+    earlier = {name: _as_read(d, find_review(connection, d.id)) for name, d in given.items()}
+    read = {each for rule in profile.policy.rules for each in _references(rule.condition)}
+    snapshots = {
+        name: {
+            "decision": decision.id,
+            "profile": decision.profile,
+            "profile_version": decision.profile_version,
+            "action": decision.action,
+            "outcome": earlier[name].outcome,
+            "reviewed": earlier[name].reviewed,
+            "read": _values_read(name, earlier[name], read),
+        }
+        for name, decision in given.items()
+    }
+    return Chain(earlier, snapshots, replaces)
+
+
+def _usable(
+    connection: Connection, caller: Caller, profile: Profile, ref: str, ids: Mapping[str, str]
+) -> dict[str, Decision]:
+    given = {}
+    for wanted in profile.requires:
+        if wanted.name not in ids:
+            if not wanted.optional:
+                raise RefusedError("invalid_request", f"decisions.{wanted.name} is required")
+            continue
+        newest = _newest(connection, wanted.profile, ref, caller.client)
+        review = find_review(connection, newest)
+        fits = newest == ids[wanted.name].lower() and caller.may_use(wanted.profile)
+        decision = find(connection, newest) if newest and fits else None
+        if decision is None or (review and review.status == "superseded"):
+            raise _unusable(wanted.name)
+        given[wanted.name] = decision
+    current = {decision.profile: decision.id for decision in given.values()}
+    for wanted in profile.requires:
+        built_on = (given[wanted.name].requires or {}).values() if wanted.name in given else ()
+        if any(
+            current.get(each["profile"], each["decision"]) != each["decision"] for each in built_on
+        ):
+            if not wanted.optional:
+                raise _unusable(wanted.name)
+            del given[wanted.name]
+    return given
+
+
+def _unusable(name: str) -> RefusedError:
+    # One message for every cause, so that nobody learns which decisions exist.
+    return RefusedError("invalid_request", f"decisions.{name} is not a usable decision")
+
+
+def _newest(connection: Connection, profile: str, ref: str, client: str) -> str | None:
+    c = decisions.c
+    query = select(c.id).where(c.ref == ref, c.profile == profile, c.client == client)
+    newest: str | None = connection.scalar(query.order_by(c.seq.desc()).limit(1))
+    return newest
+
+
+def _as_read(decision: Decision, review: Review | None) -> EarlierDecision:
+    answers = dict(decision.answers)
+    for name, final in ((review and review.final_answers) or {}).items():
+        if final["source"] == "human":
+            answers[name] = _certain(final["value"], answers.get(name))
+    return EarlierDecision(
+        action=decision.action,
+        outcome=(review and review.final_action) or decision.action,
+        reviewed=review is not None and review.status == "resolved",
+        answers=answers,
+        facts=decision.facts,
+    )
+
+
+def _certain(value: bool | int | str, modelled: Answer | None) -> Answer:
+    """A person's answer, with probability 1."""
+    options = (modelled and modelled.probabilities) or {}
+    if isinstance(value, bool):
+        return noul_answer(float(value))
+    if isinstance(value, str):
+        return choice_answer(dict.fromkeys(options, 0.0) | {value: 1.0})
+    return score_answer([float(level == value) for level in range(max(len(options), value + 1))])
+
+
+def _references(condition: Condition) -> Iterator[Reference]:
+    if isinstance(condition, Comparison):
+        yield from (s for s in (condition.left, condition.right) if isinstance(s, Reference))
+    else:
+        for operand in [condition.operand] if isinstance(condition, Not) else condition.operands:
+            yield from _references(operand)
+
+
+def _values_read(name: str, earlier: EarlierDecision, read: set[Reference]) -> dict[str, Any]:
+    """Every value that any rule reads of it, by path; None where it is unknown."""
+    own = (r for r in read if (r.name if r.source == "decision" else r.within) == name)
+    values = {str(r).removeprefix(f"decisions.{name}."): (r, _value(r, earlier)) for r in own}
+    return {path: v if kind_of(v) == r.kind else None for path, (r, v) in sorted(values.items())}
+
+
+def _value(reference: Reference, earlier: EarlierDecision) -> Any:
+    if reference.source == "decision":
+        return getattr(earlier, reference.field, False)
+    if reference.source == "answer":
+        value = getattr(earlier.answers.get(reference.name), reference.field, None)
+        return value if reference.option is None else (value or {}).get(reference.option)
+    fact = earlier.facts.get(reference.name)
+    if reference.field == "missing":
+        return not isinstance(fact, Known)
+    if reference.field == "reason":
+        return fact.reason.value if isinstance(fact, Missing) else None
+    return fact.values.get(reference.field) if isinstance(fact, Known) else None

@@ -1,0 +1,69 @@
+"""The `log_count` fact: how many of the asking client's own decisions match a value."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import StringConstraints
+
+from engine.facts import Fact, FactModule, FactQuery, FactSettings, FactType, Known, Missing, Reason
+from engine.field_facts import kind_of
+
+_MATCH = r"^\$\.(ref|facts\.[A-Za-z0-9_-]+\.values\.[A-Za-z0-9_-]+)$"
+
+
+class LogCountSettings(FactSettings):
+    profile: Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
+    review: Literal["pending", "resolved", "superseded"] | None = None
+    # Where a logged decision must hold the value found at `at`.
+    match: Annotated[str, StringConstraints(pattern=_MATCH)] = "$.ref"
+
+
+@dataclass(frozen=True)
+class OwnLog:
+    """All of the log that a look-up is given."""
+
+    database: Any
+    client: str
+
+    async def count(self, settings: LogCountSettings, value: Any) -> int:
+        # Here, since checking a profile imports this module and needs no database.
+        from sqlalchemy import func, select
+
+        from engine.tables import decisions, reviews
+
+        query = select(func.count()).select_from(decisions)
+        query = query.where(
+            decisions.c.client == self.client, decisions.c.profile == settings.profile
+        )
+        if settings.review:
+            query = query.join(reviews).where(reviews.c.status == settings.review)
+        if settings.match == "$.ref":
+            query = query.where(decisions.c.ref == str(value))
+        else:
+            logged = decisions.c.facts[tuple(settings.match.split(".")[2:])]
+            typed = {"string": logged.as_string, "boolean": logged.as_boolean}
+            cast = typed.get(kind_of(value) or "")
+            query = query.where(cast() == value if cast else logged.as_float() == float(value))
+        return int(await self.database.read(lambda connection: connection.scalar(query)))
+
+
+class _LogFacts:
+    async def look_up(self, query: FactQuery) -> Fact:
+        log: OwnLog | None = query.context.get("log")
+        if log is None or not isinstance(query.settings, LogCountSettings):
+            return Missing(Reason.NO_LOG, "not_a_logged_decision")
+        if query.value is None:
+            return Missing(Reason.NO_VALUE, "not_in_request")
+        if kind_of(query.value) is None:
+            return Missing(Reason.WRONG_KIND, "not_a_single_value")
+        return Known({"count": await log.count(query.settings, query.value)}, "decision log")
+
+    async def aclose(self) -> None:
+        """Nothing is held open."""
+
+
+MODULE = FactModule(
+    version="1",
+    types=[FactType(name="log_count", fields={"count": "number"}, settings=LogCountSettings)],
+    open=lambda settings: _LogFacts(),
+)

@@ -1,0 +1,92 @@
+"""The engine as the settings describe it. It needs no broker, and can open beside a service."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from engine.proof import require_safe
+
+from casework.closures import InForce
+from engine.asking import Models
+from engine.audit.ledger import Ledger
+from engine.callbacks import Callbacks
+from engine.decider import Decider
+from engine.errors import FileError
+from engine.library import Library, register
+from engine.lookups import FactSources
+from engine.operations import Operations
+from engine.profiles import Profile
+from engine.profiles.files import find_sources
+from engine.profiles.library import check_profiles
+from engine.store import Database
+from michiban import bundled
+from michiban.settings import Settings
+from michiban.state import StateFolder
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    state: StateFolder
+    database: Database
+    sources: FactSources
+    library: Library
+    ledger: Ledger
+    decider: Decider
+    callbacks: Callbacks
+    in_force: InForce
+    operations: Operations
+
+
+def proven_profiles(settings: Settings) -> dict[str, Profile]:
+    """The bundled profiles and the settings' own, as one set. An unsafe one is refused."""
+    own, problems = find_sources([settings.profiles] if settings.profiles else [], "profile")
+    replaced = {source.path.stem for source in own}
+    shipped = [
+        s for s in find_sources([bundled.PROFILES], "profile")[0] if s.path.stem not in replaced
+    ]
+    checked = check_profiles([*shipped, *own])
+    if problems := problems + [problem for each in checked for problem in each.problems]:
+        raise FileError(problems)
+    profiles = {each.profile.id: each.profile for each in checked if each.profile}
+    for warning in require_safe(profiles):
+        logger.warning("%s", warning)
+    return profiles
+
+
+@asynccontextmanager
+async def open_core(
+    settings: Settings, *, with_facts: bool = True, profiles: Mapping[str, Profile] | None = None
+) -> AsyncIterator[Core]:
+    """`profiles` are what `proven_profiles` gave, for a caller that needed them first."""
+    current = await asyncio.to_thread(proven_profiles, settings) if profiles is None else profiles
+    async with AsyncExitStack() as stack:
+        sections = settings.fact_sections() | ({} if with_facts else {"geo": {}})
+        sources = await stack.enter_async_context(FactSources(sections))
+        models = await stack.enter_async_context(Models())
+        state = StateFolder(settings.state)
+        database = await stack.enter_async_context(state.open_database())
+        decider = Decider(database, sources, models, state.log_key())
+        library = await database.write(lambda c: register(c, decider.ledger, current))
+        callbacks = Callbacks(database, state.callback_key(), settings.callback_destinations)
+        in_force = InForce()
+        yield Core(
+            state=state,
+            database=database,
+            sources=sources,
+            library=library,
+            ledger=decider.ledger,
+            decider=decider,
+            callbacks=callbacks,
+            in_force=in_force,
+            operations=Operations(
+                database=database,
+                library=library,
+                decider=decider,
+                callbacks=callbacks,
+                read_context=in_force.context,
+            ),
+        )
