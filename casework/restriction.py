@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from engine import clock
 from engine.facts import Fact, FactModule, FactQuery, FactType, Known, Missing, Reason
+from engine.wording import FactWording, Flag, Quantity, Words
 
 type Status = Literal["closed", "limited", "open", "unclear"]
 
@@ -148,6 +149,40 @@ class _RestrictionFacts:
         """Nothing is held open."""
 
 
+_WORDING = FactWording(
+    Words("the reported restriction", "通報された規制の内容"),
+    {
+        "status": Quantity(
+            Words("the restriction's status", "規制の状態"),
+            meanings={
+                "closed": Words("road closed", "通行止め"),
+                "limited": Words("passable with limits", "一部規制"),
+                "open": Words("lifted", "解除"),
+                "unclear": Words("unreadable or contradictory", "不明"),
+            },
+        ),
+        "category": Quantity(
+            Words("the restriction's category", "規制の区分"),
+            meanings={
+                "closedWeather": Words("closed for weather", "気象による通行止め"),
+                "closedConstruction": Words("closed for works", "工事による通行止め"),
+                "closedWinter": Words("closed for winter", "冬期通行止め"),
+                "": Words("not given", "記載なし"),
+            },
+        ),
+        "blocks_cars": Flag(
+            Words("cars cannot pass", "車が通れない"), Words("cars can pass", "車は通れる")
+        ),
+        "blocks_walkers": Flag(
+            Words("pedestrians cannot pass", "歩行者が通れない"),
+            Words("pedestrians can pass", "歩行者は通れる"),
+        ),
+        "period_over": Flag(
+            Words("the restriction's period is over", "規制の期間が過ぎている"),
+            Words("the restriction's period is not over", "規制の期間は過ぎていない"),
+        ),
+    },
+)
 RESTRICTION = FactType(
     name="restriction",
     fields={
@@ -158,5 +193,6 @@ RESTRICTION = FactType(
         "period_over": "boolean",
     },
     timeout_s=1.0,
+    wording=lambda name, settings: _WORDING,
 )
 MODULE = FactModule(version="1", types=[RESTRICTION], open=lambda settings: _RestrictionFacts())

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.wording import FactWording
+
 type Kind = Literal["boolean", "number", "string"]
 
 
@@ -81,6 +83,8 @@ class FactType:
     negative: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     settings: type[FactSettings] = FactSettings
     timeout_s: float = 3.0
+    # From a fact's name and settings, its words in explanations. Without it, names are quoted.
+    wording: Callable[[str, Any], FactWording] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from engine.facts import Fact, FactModule, FactQuery, FactType, Kind, Known, Missing, Reason
+from engine.wording import FactWording, Quantity, Words
 
 MAX_TEXT_CHARACTERS = 64
 _KINDS: dict[str, Kind] = {
@@ -37,8 +38,16 @@ class FieldFacts:
         """Nothing is held open."""
 
 
+def _wording(name: str, _: object) -> FactWording:
+    words = Words(f"the request's field “{name}”", f"入力項目「{name}」")
+    return FactWording(words, {"value": Quantity(words)})
+
+
 MODULE = FactModule(
     version="1",
-    types=[FactType(name=name, fields={"value": k}, timeout_s=1.0) for name, k in _KINDS.items()],
+    types=[
+        FactType(name=name, fields={"value": k}, timeout_s=1.0, wording=_wording)
+        for name, k in _KINDS.items()
+    ],
     open=lambda settings: FieldFacts(),
 )

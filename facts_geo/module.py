@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints
 
 from engine.facts import FactModule, FactProvider, FactSettings, FactType
 from engine.paths import StatePath
+from facts_geo import wording
 
 FLOOD_LAYER = "gsi-flood-max"
 SHELTER_LAYER = "gsi-shelters-flood"
@@ -47,6 +48,7 @@ INSIDE = FactType(
     },
     nullable=frozenset({"depth_min_m", "depth_max_m"}),
     negative={"inside": {"rank": 0, "class": "", "depth_min_m": None, "depth_max_m": None}},
+    wording=lambda _, s: wording.inside(s.layer, s.within_m, flood=s.layer == FLOOD_LAYER),
 )
 _OF_A_SITE = ("distance_m", "name", "walk_m", "walk_extra_m", "walk_cut_off_m")
 NEAREST = FactType(
@@ -62,6 +64,7 @@ NEAREST = FactType(
     },
     nullable=frozenset(_OF_A_SITE),
     negative={"found": dict.fromkeys(_OF_A_SITE)},
+    wording=lambda _, s: wording.nearest(s.layer, shelters=s.layer == SHELTER_LAYER),
 )
 DETOUR = FactType(
     name="detour",
@@ -79,6 +82,7 @@ DETOUR = FactType(
     display_only=frozenset({"route", "section"}),
     negative={"possible": {"extra_m": None, "detour_m": None}},
     timeout_s=8.0,
+    wording=lambda _, s: wording.detour(on_foot=s.mode == "walk"),
 )
 
 

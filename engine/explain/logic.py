@@ -1,0 +1,123 @@
+"""Kleene logic with its third value spelled out, on what a logged decision read.
+
+The compiled evaluator only finds the first true rule. This one tells false from unknown.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from engine.conditions import And, Comparison, Condition, Constant, Not, Or, Reference
+from engine.conditions.tree import Operand, Operator
+from engine.decisions import Decision
+from engine.facts import Known, Missing
+from engine.field_facts import kind_of
+
+COMPARE: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_DENIED: dict[Operator, Operator] = {
+    "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"
+}  # fmt: skip
+_MIRRORED: dict[Operator, Operator] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+# What the log keeps of every earlier decision, whatever the rules read.
+_ALWAYS_KEPT = ("action", "outcome", "reviewed")
+
+type Plain = Comparison | And | Or
+
+
+def plain(condition: Condition, *, denied: bool = False) -> Plain:
+    """The same condition without `not` or needless groups, and with references on the left."""
+    if isinstance(condition, Not):
+        return plain(condition.operand, denied=not denied)
+    if isinstance(condition, Comparison):
+        sign = _DENIED[condition.operator] if denied else condition.operator
+        if isinstance(condition.left, Constant):
+            return Comparison(condition.right, _MIRRORED.get(sign, sign), condition.left)
+        return Comparison(condition.left, sign, condition.right)
+    group = And if isinstance(condition, And) != denied else Or
+    operands: list[Condition] = []
+    for operand in condition.operands:
+        part = plain(operand, denied=denied)
+        operands += part.operands if isinstance(part, And | Or) and type(part) is group else [part]
+    return group(tuple(operands))
+
+
+def references(condition: Condition) -> Iterator[Reference]:
+    if isinstance(condition, Comparison):
+        yield from (s for s in (condition.left, condition.right) if isinstance(s, Reference))
+    else:
+        for operand in (condition.operand,) if isinstance(condition, Not) else condition.operands:
+            yield from references(operand)
+
+
+def truth(condition: Condition, decision: Decision) -> bool | None:
+    """None is unknown."""
+    if isinstance(condition, Comparison):
+        left, right = value_of(condition.left, decision), value_of(condition.right, decision)
+        return None if left is None or right is None else COMPARE[condition.operator](left, right)
+    if isinstance(condition, Not):
+        return None if (inner := truth(condition.operand, decision)) is None else not inner
+    results = {truth(operand, decision) for operand in condition.operands}
+    settles = isinstance(condition, Or)
+    return settles if settles in results else None if None in results else not settles
+
+
+def grounds(condition: Condition, decision: Decision) -> Iterator[Comparison]:
+    """The comparisons that give the condition its result, in their plain form."""
+    condition = plain(condition)
+    if isinstance(condition, Comparison):
+        yield condition
+        return
+    result = truth(condition, decision)
+    for operand in condition.operands:
+        if truth(operand, decision) is result:
+            yield from grounds(operand, decision)
+
+
+def earlier_name(reference: Reference) -> str | None:
+    """The required decision that the reference reads, if any."""
+    return reference.name if reference.source == "decision" else reference.within
+
+
+def earlier_values(name: str, decision: Decision) -> dict[str, Any] | None:
+    """By path, what the log kept of a required decision. None when it was not given."""
+    kept = (decision.requires or {}).get(name)
+    if not kept or kept["decision"] is None:
+        return None
+    return {**kept["read"], "missing": False, **{key: kept[key] for key in _ALWAYS_KEPT}}
+
+
+def was_kept(reference: Reference, decision: Decision) -> bool:
+    """False for a value of an earlier decision that no rule read at the time."""
+    name = earlier_name(reference)
+    values = None if name is None else earlier_values(name, decision)
+    return values is None or str(reference).removeprefix(f"decisions.{name}.") in values
+
+
+def value_of(operand: Operand, decision: Decision) -> Any:
+    """None is unknown, and so is a value of another kind."""
+    if isinstance(operand, Constant):
+        return operand.value
+    value = _logged(operand, decision)
+    return value if kind_of(value) == operand.kind else None
+
+
+def _logged(reference: Reference, decision: Decision) -> Any:
+    if (name := earlier_name(reference)) is not None:
+        path = str(reference).removeprefix(f"decisions.{name}.")
+        return (earlier_values(name, decision) or {"missing": True}).get(path)
+    if reference.source == "answer":
+        value = getattr(decision.answers.get(reference.name), reference.field, None)
+        return value if reference.option is None else (value or {}).get(reference.option)
+    fact = decision.facts.get(reference.name)
+    if reference.field == "missing":
+        return not isinstance(fact, Known)
+    if reference.field == "reason":
+        return fact.reason.value if isinstance(fact, Missing) else None
+    return fact.values.get(reference.field) if isinstance(fact, Known) else None

@@ -1,0 +1,130 @@
+"""What a profile's rules read and compare, in words."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import Any
+
+from engine.conditions import Comparison, Constant, Reference
+from engine.explain.phrases import Language
+from engine.profiles import Profile, Rule
+from engine.wording import FactWording, Flag, Quantity
+
+_PROBABILITIES = ("p", "yes", "probabilities")
+
+
+class Terms:
+    def __init__(self, profile: Profile, say: Language) -> None:
+        self._say = say
+        self._levels = {q.name for q in profile.questions if q.type == "score"}
+        self._wordings: dict[str, FactWording] = {
+            fact.name: fact.declared.wording(fact.name, fact.settings)
+            for fact in profile.facts
+            if fact.declared.wording
+        }
+        # Facts that read alike, such as one look-up at two places, also go by their names.
+        uses = Counter(wording.name for wording in self._wordings.values())
+        self._twins = {name for name, each in self._wordings.items() if uses[each.name] > 1}
+
+    def headed(self, rule: Rule, text: str) -> str:
+        """`text` under the rule's own reason, if it gives one."""
+        say = self._say
+        return say("headed", say.pick(rule.because).rstrip(".。"), text) if rule.because else text
+
+    def fact(self, name: str, within: str | None = None) -> str:
+        if within is None and name in self._wordings:
+            return self._say.pick(self._wordings[name].name)
+        return self._say("fact", self._say.quote(name))
+
+    def clause(self, comparison: Comparison) -> str:
+        """A comparison in its plain form, as a statement."""
+        left, right = comparison.left, comparison.right
+        assert isinstance(left, Reference)
+        if isinstance(right, Constant) and right.kind == "boolean":
+            return self.statement(left, right.value == (comparison.operator == "=="))
+        return self._say("is", self.noun(left), self.demand(comparison))
+
+    def demand(self, comparison: Comparison) -> str:
+        """What a plain comparison asks of its left side: "at least 50%"."""
+        left, right = comparison.left, comparison.right
+        assert isinstance(left, Reference)
+        if isinstance(right, Constant):
+            return self._say(comparison.operator, self.value(left, right.value))
+        other = self.noun(right)
+        equality = comparison.operator in ("==", "!=")
+        return self._say(comparison.operator, self._say("equal to", other) if equality else other)
+
+    def statement(self, reference: Reference, value: bool) -> str:
+        """That a boolean has this value."""
+        say, wording = self._say, self._wording(reference)
+        name = say.quote(reference.name)
+        if reference.source == "decision":
+            if reference.field == "missing":
+                return say("decision missing" if value else "decision present", name)
+            return say("reviewed" if value else "not reviewed", name)
+        if reference.field == "missing":
+            fact = self.fact(reference.name, reference.within)
+            text = say("fact missing" if value else "fact present", fact)
+        elif isinstance(wording, Flag):
+            text = say.pick(wording.true if value else wording.false)
+        else:
+            return say("is", self.noun(reference), say("==", self.value(reference, value)))
+        return self._placed(text, reference, "in")
+
+    def noun(self, reference: Reference) -> str:
+        say, name, field = self._say, self._say.quote(reference.name), reference.field
+        if reference.source == "decision":
+            named = field in ("action", "outcome")
+            return say(f"decision {field}", name) if named else say("of decision", name, field)
+        if reference.source == "answer":
+            text = self._answer(reference)
+        elif isinstance(wording := self._wording(reference), Quantity):
+            text = say.pick(wording.name)
+        elif field == "reason":
+            text = say("fact reason", self.fact(reference.name, reference.within))
+        else:
+            text = say("fact field", self.fact(reference.name, reference.within), say.quote(field))
+        return self._placed(text, reference, "of")
+
+    def value(self, reference: Reference, value: Any) -> str:
+        say, wording = self._say, self._wording(reference)
+        if isinstance(value, bool):
+            return say.quote(say("yes" if value else "no"))
+        if reference.source == "fact" and reference.field == "reason":
+            return say.quote(say(value))
+        if reference.source == "answer" and reference.field in _PROBABILITIES:
+            return f"{_number(value, shift=2)}%"
+        text = say.quote(value) if isinstance(value, str) else _number(value)
+        if not isinstance(wording, Quantity):
+            return text
+        if value in wording.meanings:
+            return say("aside", text, say.pick(wording.meanings[value]))
+        return say("space").join([text, wording.unit]).rstrip()
+
+    def _answer(self, reference: Reference) -> str:
+        say, name = self._say, self._say.quote(reference.name)
+        if reference.field == "yes":
+            return say("answer option", name, say.quote(say("yes")))
+        if reference.option is None:
+            return say(f"answer {reference.field}", name)
+        if reference.within is None and reference.name in self._levels:
+            return say("answer option", name, say("level", reference.option))
+        return say("answer option", name, say.quote(reference.option))
+
+    def _wording(self, reference: Reference) -> Quantity | Flag | None:
+        own = reference.source == "fact" and reference.within is None
+        wording = self._wordings.get(reference.name) if own else None
+        return wording.fields.get(reference.field) if wording else None
+
+    def _placed(self, text: str, reference: Reference, how: str) -> str:
+        say = self._say
+        if reference.within is not None:
+            return say(f"{how} decision", say.quote(reference.within), text)
+        if reference.source == "fact" and reference.name in self._twins:
+            return say(f"{how} fact", say.quote(reference.name), text)
+        return text
+
+
+def _number(value: float, *, shift: int = 0) -> str:
+    """Every digit that was written, since a rounded threshold is another threshold."""
+    text = f"{Decimal(str(value)).scaleb(shift):,f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text

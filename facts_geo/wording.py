@@ -1,0 +1,110 @@
+"""The geospatial facts in the words of a road office."""
+
+from engine.wording import FactWording, Flag, Quantity, Words
+
+_FLOOD_DEPTHS: dict[float | str, Words] = {
+    0: Words("outside the zones", "区域外"),
+    1: Words("below 0.3 m", "0.3m未満"),
+    2: Words("below 0.5 m", "0.5m未満"),
+    3: Words("0.5 to 1 m", "0.5〜1m"),
+    4: Words("0.5 to 3 m", "0.5〜3m"),
+    5: Words("3 to 5 m", "3〜5m"),
+    6: Words("5 to 10 m", "5〜10m"),
+    7: Words("10 to 20 m", "10〜20m"),
+    8: Words("20 m or more", "20m以上"),
+}
+_ZONES = {
+    "underpasses": Words("listed underpass", "台帳登録のアンダーパス"),
+    "emergency-roads": Words("emergency transport road", "緊急輸送道路"),
+}
+
+
+def inside(layer: str, within_m: float, *, flood: bool) -> FactWording:
+    zone = _ZONES.get(layer, Words(f"zone of the layer “{layer}”", f"レイヤー「{layer}」の区域"))
+    rank = Words(f"rank in the layer “{layer}”", f"レイヤー「{layer}」のランク")
+    if flood:
+        zone, rank = Words("flood zone", "浸水想定区域"), Words("flood depth rank", "浸水深ランク")
+    at, there = "at the place", "現地"
+    if within_m:
+        at, there = f"within {within_m:,g} m", f"周囲{within_m:,g}m以内"
+    article = "an" if zone.en[0] in "aeiou" else "a"
+    return FactWording(
+        Words(f"data on any {zone.en} {at}", f"{there}の{zone.ja}の情報"),
+        {
+            "inside": Flag(
+                Words(f"there is {article} {zone.en} {at}", f"{there}に{zone.ja}がある"),
+                Words(f"there is no {zone.en} {at}", f"{there}に{zone.ja}がない"),
+            ),
+            "rank": Quantity(
+                Words(f"the highest {rank.en} {at}", f"{there}の{rank.ja}"),
+                meanings=_FLOOD_DEPTHS if flood else {},
+            ),
+            "class": Quantity(
+                Words(f"the class of the {zone.en} {at}", f"{there}の{zone.ja}の区分")
+            ),
+            "depth_min_m": _metres(
+                f"the least depth of the {zone.en} {at}", f"{there}の{zone.ja}の深さの下限"
+            ),
+            "depth_max_m": _metres(
+                f"the greatest depth of the {zone.en} {at}", f"{there}の{zone.ja}の深さの上限"
+            ),
+        },
+    )
+
+
+def nearest(layer: str, *, shelters: bool) -> FactWording:
+    en, ja = f"site of the layer “{layer}”", f"「{layer}」の施設"
+    if shelters:
+        en, ja = "flood shelter", "避難場所"
+    site = f"the nearest {en}"
+    return FactWording(
+        Words(f"data on {site}", f"最寄りの{ja}の情報"),
+        {
+            "found": Flag(
+                Words(f"there is a {en} nearby", f"近くに{ja}がある"),
+                Words(f"there is no {en} nearby", f"近くに{ja}がない"),
+            ),
+            "name": Quantity(Words(f"the name of {site}", f"最寄りの{ja}の名称")),
+            "distance_m": _metres(f"the straight line to {site}", f"最寄りの{ja}までの直線距離"),
+            "walk_m": _metres(f"the walk to {site}", f"最寄りの{ja}まで歩く距離"),
+            "walk_extra_m": _metres(f"the extra walk to {site}", f"最寄りの{ja}まで余分に歩く距離"),
+            "walk_cut_off_m": _metres(
+                f"the length of streets cut off on foot from {site}",
+                f"最寄りの{ja}へ歩いて行けなくなる道の延長",
+            ),
+        },
+    )
+
+
+def detour(*, on_foot: bool) -> FactWording:
+    by, who, ja = ("on foot", "pedestrians", "徒歩") if on_foot else ("by car", "cars", "車")
+    return FactWording(
+        Words(f"data on the detour {by}", f"{ja}の迂回路の情報"),
+        {
+            "possible": Flag(
+                Words(f"there is a way around {by}", f"{ja}の迂回路がある"),
+                Words(f"there is no way around {by}", f"{ja}の迂回路がない"),
+            ),
+            "extra_m": _metres(f"the extra distance {by}", f"{ja}の迂回で増える距離"),
+            "detour_m": _metres(f"the length of the detour {by}", f"{ja}の迂回路の延長"),
+            "closed_m": _metres(
+                f"the length of the section closed to {who}", f"{ja}で通れない区間の延長"
+            ),
+            "ambiguous": Flag(
+                Words(f"the detour {by} is in doubt", f"{ja}の迂回路の計算に不確かな点がある"),
+                Words(f"the detour {by} is not in doubt", f"{ja}の迂回路の計算に不確かな点がない"),
+            ),
+            # These two are about cars in both modes.
+            "cut_off": Flag(
+                Words("some place can no longer be reached by car", "車で行けなくなる場所がある"),
+                Words("no place is cut off for cars", "車で行けなくなる場所がない"),
+            ),
+            "cut_off_m": _metres(
+                "the length of roads that cars can no longer reach", "車で行けなくなる道路の延長"
+            ),
+        },
+    )
+
+
+def _metres(en: str, ja: str) -> Quantity:
+    return Quantity(Words(en, ja), "m")
