@@ -33,6 +33,7 @@ class Review:
     final_action: str | None = None
     # By question: {value, source}, the source being "model" or "human".
     final_answers: Mapping[str, Mapping[str, Any]] | None = None
+    note: str | None = None
 
 
 type Listener = Callable[[Connection, Decision, Review], None]
@@ -85,6 +86,7 @@ class Reviews:
             resolved_by=body.by,
             final_action=body.action,
             final_answers=answers,
+            note=body.note,
         )
         if not self._settle(connection, decision.id, review):
             raise not_pending(find_review(connection, decision.id))

@@ -72,6 +72,7 @@ reviews = Table(
     Column("resolved_by", Text),
     Column("final_action", Text),
     Column("final_answers", JSON(none_as_null=True)),
+    Column("note", Text),
     Index("reviews_by_status", "status", "seq"),
 )
 

@@ -53,6 +53,7 @@ def upgrade() -> None:
         Column("resolved_by", Text),
         Column("final_action", Text),
         Column("final_answers", JSON(none_as_null=True)),
+        Column("note", Text),
         Index("reviews_by_status", "status", "seq"),
     )
     op.create_table(
