@@ -17,6 +17,7 @@ from connector.broker import Broker
 from connector.connector import Connector
 from connector.triage import bind_routes
 from engine.errors import InputError, StoreError
+from michiban.api import add_api
 from michiban.core import Core, open_core, proven_profiles
 from michiban.settings import Settings
 from michiban.state import StateFolder
@@ -103,6 +104,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         stack.push_async_callback(_stop, work)
         service = Service(url=url, core=core, desk=desk, connector=connector, work=work)
         app.add_routes([web.get("/healthz", service.answer_health)])
+        add_api(app, core, service.closures_in_force, settings.requests_per_minute)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

@@ -32,6 +32,7 @@ class Settings(BaseModel):
     broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
     broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
+    requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] = 30_000
     callback_destinations: list[HttpUrl] = []
     modules: dict[str, dict[str, Any]] = {}
 

@@ -30,10 +30,6 @@ STATUS_OF: Mapping[Code, int] = {
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
-class BodyTooLargeError(LimitError):
-    """A request's body has more bytes than the limit."""
-
-
 def json_reply(data: Any, status: int = 200) -> web.Response:
     return text_reply(dump_json(data), JSON, status)
 
@@ -67,7 +63,7 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
     except RefusedError as error:
         return error_reply(STATUS_OF[error.code], error.code, str(error))
     except InputError as error:
-        status = 413 if isinstance(error, BodyTooLargeError) else 400
+        status = 413 if isinstance(error, LimitError) else 400
         return error_reply(status, "invalid_request", str(error))
     except ModelError as error:
         logger.warning("%s got no answers from a model", _route_of(request))

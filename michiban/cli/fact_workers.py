@@ -12,9 +12,8 @@ from typing import Any
 
 from engine.facts import Fact
 from engine.lookups import FactSources
-from engine.profiles import FactSpec, load_profile
-from facts_geo.module import MODULE
-from michiban.bundled import PROFILES
+from engine.profiles import FactSpec
+from michiban.fact_choice import usual_facts
 
 type Sections = Mapping[str, Mapping[str, Any]]
 # A report as an entity, and the context for its look-ups.
@@ -50,9 +49,7 @@ def look_up_all(asks: Sequence[Ask], sections: Sections) -> Iterator[dict[str, F
 def _look_up_batch(sections: Sections, asks: Sequence[Ask]) -> list[dict[str, Fact]]:
     global _opened
     if _opened is None:
-        profile = load_profile(PROFILES / "road_closure.yaml")
-        geospatial = {kind.name for kind in MODULE.types}
-        _opened = FactSources(sections), [fact for fact in profile.facts if fact.type in geospatial]
+        _opened = FactSources(sections), usual_facts()
     sources, wanted = _opened
 
     async def one_by_one() -> list[dict[str, Fact]]:

@@ -40,7 +40,7 @@ def create(
     role: Annotated[
         str,
         typer.Option(
-            help="client (decide, read), decider, reader, reviewer (read, review) or operator (all)."
+            help="client (decide, read), decider, reader, reviewer (read, review), operator (all)."
         ),
     ] = "client",
     profiles: Annotated[

@@ -1,0 +1,140 @@
+"""The OpenAPI 3.1 document."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from engine.profiles.schema import ProfileId
+from michiban.api import reading, shapes
+from michiban.api.handlers import Handlers
+from michiban.api.replies import JSON, STATUS_OF
+from michiban.api.routes import ROUTES, Route
+
+type _Json = dict[str, Any]
+
+_STATUS_OF: Mapping[str, int] = {
+    **{str(code): status for code, status in STATUS_OF.items()},
+    "unauthorized": 401,
+    "rate_limited": 429,
+    "internal_error": 500,
+    "model_error": 502,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": {"required": True, "schema": {"const": "Bearer"}}},
+    429: {"Retry-After": {"required": True, "schema": {"type": "integer", "minimum": 1}}},
+}
+_IN_PATH = {
+    "profile": TypeAdapter(ProfileId).json_schema(),
+    "id": {"type": "string", "format": "uuid"},
+}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Repeating a request with its key returns the logged decision.",
+    "schema": {"type": "string", "pattern": reading.VISIBLE_ASCII},
+}
+_ABOUT = (
+    "Decisions, reviews and geospatial facts. Every route under /v1 takes a token from "
+    "`michiban token create` as `Authorization: Bearer TOKEN`."
+)
+
+
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def openapi_document() -> _Json:
+    types = [shapes.Health, *(route.result for route in ROUTES), *(route.body for route in ROUTES)]
+    found, definitions = TypeAdapter.json_schemas(
+        [(each, "validation", TypeAdapter(each)) for each in types if each],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Untitled,
+    )
+    schemas: dict[Any, _Json] = {each: schema for (each, _), schema in found.items()}
+    paths = {route.path: {route.method.lower(): _operation(route, schemas)} for route in ROUTES}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Michiban API", "version": version("michiban"), "description": _ABOUT},
+        "security": [{"token": []}],
+        "paths": paths | {"/healthz": {"get": _health(schemas[shapes.Health])}},
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "schemas": definitions["$defs"],
+        },
+    }
+
+
+def _operation(route: Route, schemas: Mapping[Any, _Json]) -> _Json:
+    done = _reply("Done.", schemas[route.result]) if route.result else {"description": "Stored."}
+    if route.answer is Handlers.explain:
+        done["content"]["text/markdown"] = {"schema": {"type": "string"}}
+    operation = {
+        "operationId": route.answer.__name__,
+        "summary": route.summary,
+        "description": route.description,
+        "parameters": _parameters(route),
+        "responses": {"200" if route.result else "204": done, **_errors(route)},
+    }
+    if route.body:
+        content = {JSON: {"schema": schemas[route.body], "example": route.example}}
+        operation["requestBody"] = {"required": True, "content": content}
+    return operation
+
+
+def _parameters(route: Route) -> list[_Json]:
+    parameters: list[_Json] = [
+        {"name": name, "in": "path", "required": True, "schema": schema}
+        for name, schema in _IN_PATH.items()
+        if f"{{{name}}}" in route.path
+    ]
+    if route.query:
+        fields = route.query.model_json_schema(schema_generator=_Untitled)["properties"]
+        for name, schema in fields.items():
+            about = {"description": schema.pop("description")} if "description" in schema else {}
+            # A query has no null: the parameter is left out.
+            schema = schema.get("anyOf", [schema])[0]
+            parameters.append({"name": name, "in": "query", "schema": schema, **about})
+    return parameters + [_IDEMPOTENCY_KEY] * (route.answer is Handlers.decide)
+
+
+def _errors(route: Route) -> _Json:
+    codes = ["unauthorized", "rate_limited", "internal_error", *route.refusals]
+    codes += ["invalid_request"] * bool(route.query or route.body)
+    codes += ["model_error"] * (route.answer is Handlers.decide)
+    by_status = {413: ["invalid_request"]} if route.body else {}
+    for code in codes:
+        by_status.setdefault(_STATUS_OF[code], []).append(code)
+    return {str(status): _error(status, by_status[status]) for status in sorted(by_status)}
+
+
+def _error(status: int, codes: list[str]) -> _Json:
+    error = _closed({"code": {"type": "string", "enum": codes}, "message": {"type": "string"}})
+    reply = _reply(", ".join(f"`{code}`" for code in codes), _closed({"error": error}))
+    return reply | ({"headers": _HEADERS[status]} if status in _HEADERS else {})
+
+
+def _health(schema: _Json) -> _Json:
+    return {
+        "operationId": "health",
+        "summary": "Check the service",
+        "description": "Needs no token.",
+        "security": [],
+        "responses": {"200": _reply("Ready.", schema), "503": _reply("Not ready.", schema)},
+    }
+
+
+def _reply(description: str, schema: _Json) -> _Json:
+    return {"description": description, "content": {JSON: {"schema": schema}}}
+
+
+def _closed(properties: _Json) -> _Json:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

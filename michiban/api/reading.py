@@ -1,0 +1,94 @@
+"""Reading a request's body, query and headers."""
+
+import asyncio
+import re
+from typing import Annotated, Any, Literal
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from pydantic import BeforeValidator, Field
+
+from engine.bodies import read_body
+from engine.errors import InputError
+from engine.jsontext import LimitError, parse_json
+from engine.profiles.schema import ProfileId
+from engine.questions import Strict
+
+MAX_BODY_BYTES = 4 * 2**20
+VISIBLE_ASCII = r"^[\x21-\x7e]{1,200}$"
+
+# Reading a larger body would hold up every other request.
+_ON_THE_LOOP_BYTES = 2**16
+
+
+def _number(text: Any) -> Any:
+    return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
+
+
+_Version = Annotated[
+    Annotated[int, Field(ge=1), BeforeValidator(_number)] | None,
+    Field(description="A version that the service has loaded. Without it, the one in use."),
+]
+
+
+class VersionQuery(Strict):
+    version: _Version = None
+
+
+class LanguageQuery(Strict):
+    lang: Literal["en", "ja"] = "en"
+
+
+class ExplainQuery(VersionQuery, LanguageQuery):
+    format: Annotated[Literal["json", "text"], Field(description="`text` is Markdown.")] = "json"
+
+
+class ReviewsQuery(Strict):
+    profile: ProfileId | None = None
+    cursor: Annotated[
+        Annotated[str, Field(pattern=VISIBLE_ASCII)] | None,
+        Field(description="The `next_cursor` of the page before."),
+    ] = None
+
+
+class StatsQuery(Strict):
+    days: Annotated[int, Field(ge=1, le=90), BeforeValidator(_number)] = 7
+
+
+def query_of[Q: Strict](request: web.Request, model: type[Q]) -> Q:
+    """Parameters that the model does not name are ignored, as proxies add their own."""
+    given = {name: request.query[name] for name in model.model_fields if name in request.query}
+    for name in given:
+        if len(request.query.getall(name)) > 1:
+            raise InputError(f"{name}: is given more than once")
+    return read_body(model, given)
+
+
+def idempotency_key_of(request: web.Request) -> str | None:
+    keys = request.headers.getall("Idempotency-Key", [])
+    if len(keys) > 1 or (keys and not re.fullmatch(VISIBLE_ASCII, keys[0])):
+        raise InputError("Idempotency-Key: must be one value of 1 to 200 visible ASCII characters")
+    return keys[0] if keys else None
+
+
+async def body_of[B: Strict](request: web.Request, model: type[B]) -> B:
+    """The body is JSON whatever its Content-Type says: `curl -d` calls it a form."""
+    raw = await bytes_of(request)
+    if len(raw) <= _ON_THE_LOOP_BYTES:
+        return read_body(model, parse_json(raw))
+    return await asyncio.to_thread(lambda: read_body(model, parse_json(raw)))
+
+
+async def bytes_of(request: web.Request) -> bytes:
+    too_large = LimitError(f"the body is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB")
+    if (request.content_length or 0) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        while len(body) <= MAX_BODY_BYTES and (chunk := await request.content.readany()):
+            body += chunk
+    except (ConnectionError, HttpProcessingError, web.RequestPayloadError):
+        raise InputError("the body did not arrive whole, or its encoding is broken") from None
+    if len(body) > MAX_BODY_BYTES:
+        raise too_large
+    return bytes(body)
