@@ -36,7 +36,10 @@ class Office:
         profile = parse_profile(stricter, file="road_closure.yaml")
         routes = {"own": Handling(profile, True), "public": Handling(profile, False)}
         self.database, self.told = database, []
-        self.desk = Desk(database, Decider(database, sources, Models()), routes, self._tell)
+        self.desk = Desk(
+            database, Decider(database, sources, Models(), b"key"), routes, closures.InForce()
+        )
+        self.desk.listeners.append(self._tell)
 
     def _tell(self, connection, case, decision):
         self.told.append((case.report.ref, case.action))
@@ -58,7 +61,9 @@ class Office:
     async def history(self, ref, route="own"):
         def read(connection):
             case = cases.find_case(connection, route, ref)
-            return [decisions.find(connection, each) for each in cases.decision_ids(connection, case)]
+            return [
+                decisions.find(connection, each) for each in cases.decision_ids(connection, case)
+            ]
 
         return await self.database.read(read)
 

@@ -11,11 +11,14 @@ import httpx
 from casework.cases import decision_ids, find_case
 from connector.settings import Route
 from engine import decisions
+from engine.access import Caller
+from engine.bodies import ResolveBody
 from michiban.bundled import SAMPLE_TOWN
 from michiban.service import running_service
 from michiban.settings import Settings
 from tests.waiting import eventually
 
+OPERATOR = Caller(client="office")
 SECRET = "test-secret"
 HOST = os.environ.get("MICHIBAN_TEST_LISTENER_HOST", "127.0.0.1")
 WORKS = "水道管工事のため通行止め。"
@@ -126,6 +129,14 @@ class City:
             )
 
         return await self.service.core.database.read(read)
+
+    async def resolve(self, result, action, **correct):
+        body = ResolveBody(action=action, by="the night shift", correct=correct)
+        return await self.service.core.operations.resolve(OPERATOR, result["reviewId"], body)
+
+    async def pending(self):
+        page = await self.service.core.operations.reviews(OPERATOR)
+        return [record["decision_id"] for record in page["reviews"]]
 
     async def subscriptions(self):
         found = await self.call("GET", "subscriptions?limit=1000")

@@ -3,10 +3,12 @@ import asyncio
 import pytest
 from sqlalchemy import func, select
 
-from engine import field_facts, decisions
+from engine import field_facts
+from engine.access import Caller
 from engine.answers import choice_answer, noul_answer
 from engine.asking import Models, NoInputError
 from engine.decider import Decider, Request
+from engine.decisions import find
 from engine.errors import ModelError, StoreError
 from engine.facts import FactModule, FactType, Known, Missing, MissingFactError, Reason
 from engine.lookups import FactSources
@@ -92,8 +94,12 @@ def decide(database):
             "gauge": FactModule(version="7", types=[GAUGE], open=lambda _: Part(gauge)),
         }
         models = Models({"first": Part(first), "second": Part(second)}, deadline_s=0.2)
-        decider = Decider(database, FactSources(modules=modules), models)
-        request = {"profile": profile(), "state": {"text": "hello"}, "client": "test"} | request
+        decider = Decider(database, FactSources(modules=modules), models, b"key")
+        request = {
+            "profile": profile(),
+            "state": {"text": "hello"},
+            "caller": Caller(client="test"),
+        } | request
         return await decider.decide(Request(**request), record=record)
 
     return run
@@ -107,7 +113,7 @@ async def test_a_decision_is_in_the_log_when_it_is_returned(decide, database):
     decision = await decide(ref="r")
     assert (decision.action, decision.rule, decision.model) == ("pass", 0, "calm-1")
     assert (decision.profile_version, decision.versions["modules"]["gauge"]) == (3, "7")
-    assert await database.read(lambda c: decisions.find(c, decision.id)) == decision
+    assert await database.read(lambda c: find(c, decision.id)) == decision
 
 
 async def test_without_the_log_there_is_no_decision(decide, database):

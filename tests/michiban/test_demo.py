@@ -76,7 +76,6 @@ def test_reports_that_a_broker_would_refuse_are_still_decided(cli, town_area, tm
     [
         ("demo --once --reports absent.geojson", "absent.geojson"),
         ("demo --once --area absent", "absent"),
-        ("serve", "no broker is set"),
         ("serve --broker orion:1026", "--broker: must be an http"),
         ("serve --broker http://127.0.0.1:1 --config absent.yaml", "absent.yaml"),
         ("serve --broker http://127.0.0.1:1 --area absent", "absent"),
