@@ -13,9 +13,11 @@ from aiohttp import web
 from sqlalchemy import Connection
 
 from casework.desk import Desk, Handling
+from casework.tables import cases
 from connector.broker import Broker
 from connector.connector import Connector
 from connector.triage import bind_routes
+from engine.audit.retention import retain
 from engine.errors import InputError, StoreError
 from michiban.api import add_api
 from michiban.core import Core, open_core, proven_profiles
@@ -84,6 +86,9 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         handling = {key: Handling(b.profile, b.route.trusted) for key, b in routes.items()}
         desk = Desk(core.database, core.decider, handling, core.in_force)
         workers: list[Worker] = [desk.work, core.callbacks.work]
+        if days := settings.log_retention_days:
+            in_use = cases.select().with_only_columns(cases.c.decision_id)
+            workers.append(partial(retain, core.database, core.ledger, days, in_use))
         app = web.Application()
         connector = None
         if settings.broker:

@@ -34,6 +34,7 @@ class Settings(BaseModel):
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
     requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] = 30_000
     callback_destinations: list[HttpUrl] = []
+    log_retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     modules: dict[str, dict[str, Any]] = {}
 
     def fact_sections(self) -> dict[str, dict[str, Any]]:

@@ -5,10 +5,10 @@ import logging
 from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
-from sqlalchemy import Connection, Select, exists, select
+from sqlalchemy import Column, Connection, Select, exists, select
 
 from engine import clock
-from engine.audit.ledger import Ledger
+from engine.audit.ledger import Kind, Ledger
 from engine.errors import StoreError
 from engine.store import Database
 from engine.tables import callbacks, decisions, feedback, reviews
@@ -47,20 +47,21 @@ def discard_old(
         ledger.note_if_altered(connection, "decision", decision_id)
         connection.execute(decisions.update().filter_by(id=decision_id), emptied)
         ledger.record(connection, "decision", decision_id, "discarded")
-    _discard_notes(connection, ledger)
+    _discard_notes(connection, ledger, "review", reviews.c.decision_id)
+    _discard_notes(connection, ledger, "feedback", feedback.c.id)
     return len(batch)
 
 
-def _discard_notes(connection: Connection, ledger: Ledger) -> None:
+def _discard_notes(connection: Connection, ledger: Ledger, kind: Kind, key: Column[Any]) -> None:
     """Of every discarded decision, since feedback can still arrive afterwards."""
+    table = key.table
     discarded = exists().where(
-        decisions.c.id == feedback.c.decision_id, decisions.c.discarded_at.is_not(None)
+        decisions.c.id == table.c.decision_id, decisions.c.discarded_at.is_not(None)
     )
-    noted = select(feedback.c.id).where(feedback.c.note.is_not(None), discarded)
-    for row_id in connection.scalars(noted).all():
-        ledger.note_if_altered(connection, "feedback", str(row_id))
-        connection.execute(feedback.update().filter_by(id=row_id), {"note": None})
-        ledger.record(connection, "feedback", str(row_id), "discarded")
+    for each in connection.scalars(select(key).where(table.c.note.is_not(None), discarded)).all():
+        ledger.note_if_altered(connection, kind, str(each))
+        connection.execute(table.update().where(key == each), {"note": None})
+        ledger.record(connection, kind, str(each), "discarded")
 
 
 async def discard_older_than(

@@ -82,6 +82,9 @@ def _chain_faults(connection: Connection, ledger: Ledger) -> Iterator[str]:
             hint = ", or this is not the log's key" if seq == 0 else ""
             yield f"entry {row.seq} was changed, moved or inserted, or follows a cut{hint}"
         seq, seal = row.seq, ledger.seal(mac)
+    if seq == 0:
+        # Nothing opens the log for writing without recording its profiles.
+        yield "the ledger is empty: it was wiped"
     heads = connection.execute(ledger_head.select().limit(2))
     if [tuple(head) for head in heads] != [(seq, seal)]:
         yield f"the ledger's end, after entry {seq}, is not sealed: entries were cut off or added"

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from engine.errors import InputError, MichibanError
-from michiban.cli import area, demo, facts, profile, router, serve, token
+from michiban.cli import area, demo, facts, log, profile, router, serve, stats, token
 from michiban.cli.output import err, printable
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(facts.facts)
 area.app.command()(router.valhalla_config)
 app.add_typer(area.app, name="area")
 app.add_typer(profile.app, name="profile")
+app.add_typer(log.app, name="log")
+app.command()(stats.stats)
 app.add_typer(token.app, name="token")
 
 

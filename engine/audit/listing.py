@@ -1,0 +1,76 @@
+"""Finding decisions in the log, a page at a time."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Select, select
+
+from engine.access import Caller
+from engine.decisions import decision_of
+from engine.errors import InputError
+from engine.records import record_json
+from engine.store import Database
+from engine.tables import decisions, reviews
+
+type Record = dict[str, Any]
+
+PAGE = 200
+# Whoever can open the database can read all of it.
+_OWNER = Caller(client="log")
+
+
+@dataclass(frozen=True)
+class Filter:
+    profile: str | None = None
+    action: str | None = None
+    client: str | None = None
+    ref: str | None = None
+    review: str | None = None
+    since: datetime | None = None
+    before: datetime | None = None
+
+    def query(self) -> Select[Any]:
+        wanted = (
+            (decisions.c.profile, self.profile),
+            (decisions.c.action, self.action),
+            (decisions.c.client, self.client),
+            (decisions.c.ref, self.ref),
+            (reviews.c.status, self.review),
+        )
+        tests = [column == value for column, value in wanted if value is not None]
+        if self.since:
+            tests.append(decisions.c.created_at >= self.since)
+        if self.before:
+            tests.append(decisions.c.created_at < self.before)
+        return select(decisions).select_from(decisions.outerjoin(reviews)).where(*tests)
+
+
+async def records(
+    database: Database, wanted: Filter, *, newest_first: bool = False
+) -> AsyncIterator[Record]:
+    """Each page is its own snapshot, so that a slow reader does not hold up checkpoints."""
+    seq = decisions.c.seq
+    ordered = wanted.query().order_by(seq.desc() if newest_first else seq).limit(PAGE)
+    query = ordered
+    while page := await database.read(partial(_page, query)):
+        for record in page.values():
+            yield record
+        query = ordered.where(seq < min(page) if newest_first else seq > max(page))
+
+
+def find_record(connection: Connection, id_start: str) -> Record:
+    """By its id, or by as much of the id's start as tells it from the others."""
+    starts = decisions.c.id.startswith(id_start.strip().lower(), autoescape=True)
+    found = list(_page(select(decisions).where(starts).limit(2), connection).values())
+    if len(found) != 1:
+        problem = "several decisions have" if found else "no decision has"
+        raise InputError(f"{problem} an id that starts with '{id_start}'")
+    return found[0]
+
+
+def _page(query: Select[Any], connection: Connection) -> dict[int, Record]:
+    rows = connection.execute(query).all()
+    return {row.seq: record_json(connection, decision_of(row), _OWNER) for row in rows}
