@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from engine.answers import Answer
-from engine.conditions.tree import And, Comparison, Condition, Constant, Not, Operand, Reference
+from engine.conditions.tree import (
+    And,
+    Comparison,
+    Condition,
+    Constant,
+    Not,
+    Operand,
+    Reference,
+    opposite,
+)
 from engine.facts import Fact, Known, Missing
 from engine.field_facts import kind_of
 
@@ -31,7 +40,6 @@ type FirstTrue = Callable[
     [Mapping[str, Answer], Mapping[str, Fact], Mapping[str, EarlierDecision]], int | None
 ]
 
-_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 # Values of these types skip the full check of their kind.
 _USUAL_TYPES = {"boolean": "bool", "number": "int", "string": "str"}
 
@@ -63,11 +71,11 @@ class _Writer:
         if isinstance(condition, Not):
             return self.holds(condition.operand, negated=not negated)
         if isinstance(condition, Comparison):
-            sides = (condition.left, condition.right)
+            comparison = opposite(condition) if negated else condition
+            sides = (comparison.left, comparison.right)
             left, right = map(self._operand, sides)
             known = [f"{self._read[s]} is not None" for s in sides if isinstance(s, Reference)]
-            operator = _OPPOSITES[condition.operator] if negated else condition.operator
-            return " and ".join([*known, f"{left} {operator} {right}"])
+            return " and ".join([*known, f"{left} {comparison.operator} {right}"])
         parts = [self.holds(operand, negated=negated) for operand in condition.operands]
         if isinstance(condition, And) != negated:
             return " and ".join(parts)

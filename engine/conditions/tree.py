@@ -1,12 +1,22 @@
 """A checked condition. Every reference in it exists, and every comparison is of one kind."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from engine.errors import InputError
 from engine.facts import Kind
 
 type Operator = Literal["==", "!=", "<", "<=", ">", ">="]
+
+_OPPOSITES: dict[Operator, Operator] = {
+    "==": "!=",
+    "!=": "==",
+    "<": ">=",
+    ">=": "<",
+    ">": "<=",
+    "<=": ">",
+}
 
 
 class ConditionError(InputError):
@@ -21,6 +31,13 @@ class ConditionError(InputError):
 class Constant:
     value: bool | int | float | str
     kind: Kind
+
+    def __str__(self) -> str:
+        if isinstance(self.value, str):
+            return "'" + self.value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        if isinstance(self.value, bool):
+            return str(self.value).lower()
+        return f"{Decimal(repr(self.value)):f}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +71,17 @@ class Comparison:
     left: Operand
     operator: Operator
     right: Operand
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.operator} {self.right}"
+
+
+def opposite(comparison: Comparison) -> Comparison:
+    """The comparison that is true where this one is false, and unknown where it is unknown."""
+    left, operator, right = comparison.left, comparison.operator, comparison.right
+    if isinstance(right, Constant) and right.kind == "boolean":
+        return Comparison(left, operator, Constant(not right.value, "boolean"))
+    return Comparison(left, _OPPOSITES[operator], right)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,74 @@
+"""The conditions on facts that every passing case meets, whatever the model answers."""
+
+from collections.abc import Iterator, Sequence
+
+import z3
+
+from engine.conditions import Comparison, Reference
+from engine.conditions.tree import opposite
+from engine.proof.solver import Solver, Term, truth
+from engine.proof.world import World
+
+# Comparisons, each with whether it is true. No passing case has all of them so.
+type Obstacle = list[tuple[Comparison, bool]]
+
+# Each line printed is proved, so stopping early only shortens the list.
+_MAX_ROUNDS = 150
+
+
+def needs_of(world: World) -> tuple[str, ...]:
+    written = [each for each in world.root.comparisons if _about_facts(each)]
+    terms = {each: world.root.holds(each) for c in written for each in (c, opposite(c))}
+    obstacles = list(_obstacles(world, terms))
+    avoided = [~world.logic.all_of(_literals(obstacle, terms)) for obstacle in obstacles]
+    solver = Solver(world.logic, world.fact_laws)
+    kept = list(range(len(obstacles)))
+    for index in reversed(range(len(obstacles))):
+        if not solver.allows(~avoided[index], *(avoided[i] for i in kept if i != index)):
+            kept.remove(index)
+    return tuple(sorted(_worded(obstacles[index]) for index in kept))
+
+
+def _about_facts(comparison: Comparison) -> bool:
+    sides = (comparison.left, comparison.right)
+    return not any(isinstance(side, Reference) and side.source == "answer" for side in sides)
+
+
+def _literals(obstacle: Obstacle, terms: dict[Comparison, Term]) -> list[Term]:
+    return [terms[comparison] if true else ~terms[comparison] for comparison, true in obstacle]
+
+
+def _obstacles(world: World, terms: dict[Comparison, Term]) -> Iterator[Obstacle]:
+    """Take facts not yet accounted for, and find either what stops them or answers that pass."""
+    logic, passing = world.logic, world.answer_laws & world.passes
+    passes, untried = Solver(logic, world.fact_laws, passing), Solver(logic, world.fact_laws)
+    for comparison, term in terms.items():
+        if not passes.allows(~term):
+            untried.add(term)
+            yield [(comparison, False)]
+    for _ in range(_MAX_ROUNDS):
+        if not untried.allows():
+            return
+        facts = untried.solution()
+        state = [(comparison, truth(facts, term)) for comparison, term in terms.items()]
+        # What is lacking makes a plainer sentence than what is in the way.
+        lacking = [(comparison, true) for comparison, true in state if not true]
+        for suspects in (lacking, state):
+            literals = _literals(suspects, terms)
+            if not passes.allows(*literals):
+                indices = passes.conflict(literals)
+                untried.add(~logic.all_of(literals[index] for index in indices))
+                yield [suspects[index] for index in indices]
+                break
+        else:
+            found = passes.solution()
+            answers = [(each, found.eval(each, model_completion=True)) for each in world.chosen]
+            untried.add(~z3.substitute(passing, *answers), ~logic.all_of(literals))
+
+
+def _worded(obstacle: Sequence[tuple[Comparison, bool]]) -> str:
+    present = " and ".join(str(comparison) for comparison, true in obstacle if true)
+    wanted = " or ".join(str(comparison) for comparison, true in obstacle if not true)
+    if present and wanted:
+        return f"if {present}, then {wanted}"
+    return wanted or f"never {present}"

@@ -1,0 +1,56 @@
+"""What the profile format promises of its standard fact types, beyond their declarations.
+
+Without these, `rank >= 0` would count as a condition on facts. Any other type may be missing for
+any reason, and may hold any value of its fields' kinds.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from engine.facts import Reason
+from engine.field_facts import MAX_TEXT_CHARACTERS
+
+# Switched off, too slow or broken: this can happen to every look-up.
+_ALWAYS = (Reason.TIMEOUT, Reason.UNAVAILABLE, Reason.ERROR)
+_OF_A_PLACE = (*_ALWAYS, Reason.NO_LOCATION)
+_OF_A_FIELD = (Reason.NO_VALUE, Reason.WRONG_KIND, *_ALWAYS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Range:
+    # A counterexample takes the first that serves.
+    reasons: tuple[Reason, ...] = tuple(dict.fromkeys((*_ALWAYS, *Reason)))
+    # Fields that are never below 0, and those that are whole numbers as well.
+    amounts: tuple[str, ...] = ()
+    counts: tuple[str, ...] = ()
+    # Unless the result is negative, these fields are known and at least this.
+    positive: Mapping[str, int] = field(default_factory=dict)
+    max_characters: int | None = None
+
+
+_RANGES = {
+    "inside": Range(
+        reasons=_OF_A_PLACE,
+        amounts=("depth_min_m", "depth_max_m"),
+        counts=("rank",),
+        positive={"rank": 1},
+    ),
+    "nearest": Range(
+        reasons=_OF_A_PLACE,
+        counts=("distance_m", "walk_m", "walk_extra_m", "walk_cut_off_m"),
+        positive={"distance_m": 0},
+    ),
+    "detour": Range(
+        reasons=_OF_A_PLACE,
+        counts=("extra_m", "closed_m", "detour_m", "cut_off_m"),
+        positive={"extra_m": 0, "detour_m": 0},
+    ),
+    "field_number": Range(reasons=_OF_A_FIELD),
+    "field_text": Range(reasons=_OF_A_FIELD, max_characters=MAX_TEXT_CHARACTERS),
+    "field_flag": Range(reasons=_OF_A_FIELD),
+    "log_count": Range(counts=("count",)),
+}
+
+
+def range_of(fact_type: str) -> Range:
+    return _RANGES.get(fact_type, Range())
