@@ -21,6 +21,7 @@ from engine.audit.retention import retain
 from engine.errors import InputError, StoreError
 from michiban.api import add_api
 from michiban.core import Core, open_core, proven_profiles
+from michiban.mcp.http import mcp_route
 from michiban.settings import Settings
 from michiban.state import StateFolder
 
@@ -110,6 +111,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         service = Service(url=url, core=core, desk=desk, connector=connector, work=work)
         app.add_routes([web.get("/healthz", service.answer_health)])
         add_api(app, core, service.closures_in_force, settings.requests_per_minute)
+        app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

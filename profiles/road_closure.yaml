@@ -13,6 +13,7 @@ description:
   en: Decides whether a report of a blocked road is urgent, needs a person's check, or can be published.
   ja: 道路の通行障害の通報を、緊急対応・職員の確認・そのまま公開のいずれかに振り分けます。
 model: keywords
+mcp: {visible: true}
 
 input:
   - {name: description, path: $.description.value}

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from engine.errors import InputError, MichibanError
-from michiban.cli import area, demo, facts, log, profile, router, serve, stats, token
+from michiban.cli import area, demo, facts, log, mcp, profile, router, serve, stats, token
 from michiban.cli.output import err, printable
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(facts.facts)
 area.app.command()(router.valhalla_config)
 app.add_typer(area.app, name="area")

@@ -1,0 +1,43 @@
+"""`michiban mcp`."""
+
+import os
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.errors import InputError
+from michiban.cli.options import ConfigOption, StateOption
+
+
+def mcp(
+    area: Annotated[Path | None, typer.Option(help="A folder made by `area build`.")] = None,
+    state: StateOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Serve an AI agent over MCP on stdin and stdout, with the token in MICHIBAN_TOKEN."""
+    if not (token := os.environ.get("MICHIBAN_TOKEN", "").strip()):
+        raise InputError("set MICHIBAN_TOKEN to a token from `michiban token create`")
+
+    import logging
+
+    from michiban.cli.running import run_until_stopped
+    from michiban.core import open_core
+    from michiban.mcp.stdio import serve_stdio
+    from michiban.settings import load_settings
+    from michiban.state import StateFolder
+
+    settings = load_settings(config, area=area, state=state)
+    # Clients start this in a folder of their choice, where no new database should appear.
+    StateFolder.existing(settings.state)
+
+    async def main() -> None:
+        async with open_core(settings) as core:
+            # The SDK's read of stdin cannot be cancelled, so a clean stop would wait for a line.
+            # Every decision is on disk before it is answered.
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, signal.SIG_DFL)
+            await serve_stdio(core.operations, token)
+
+    run_until_stopped(main(), log_level=logging.WARNING)

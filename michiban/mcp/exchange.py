@@ -1,0 +1,50 @@
+"""One HTTP request, passed through the SDK's ASGI transport."""
+
+import asyncio
+from collections.abc import MutableMapping
+from typing import Any
+
+from aiohttp import web
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from engine.access import Caller
+from engine.operations import Operations
+from michiban.mcp.server import build_server
+
+
+async def exchange(
+    operations: Operations, caller: Caller, request: web.Request, body: bytes
+) -> web.Response:
+    """Nothing outlives the request, so no caller can meet what another left behind."""
+    scope = {
+        "type": "http",
+        "method": request.method,
+        "path": request.path,
+        "query_string": b"",
+        "headers": [(name.lower(), value) for name, value in request.raw_headers],
+    }
+    unread = [{"type": "http.request", "body": body}]
+    start: dict[str, Any] = {}
+    answer = bytearray()
+
+    async def identify() -> Caller:
+        return caller
+
+    async def receive() -> dict[str, Any]:
+        if unread:
+            return unread.pop()
+        # The SDK only reads on to learn of a disconnection.
+        return await asyncio.Future()
+
+    async def send(message: MutableMapping[str, Any]) -> None:
+        if message["type"] == "http.response.start":
+            start.update(message)
+        else:
+            answer.extend(message.get("body", b""))
+
+    server = build_server(operations, identify)
+    transport = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
+    async with transport.run():
+        await transport.handle_request(scope, receive, send)
+    headers = [(name.decode(), value.decode("latin-1")) for name, value in start["headers"]]
+    return web.Response(status=start["status"], headers=headers, body=bytes(answer))
