@@ -8,6 +8,8 @@ import typer
 from engine.errors import InputError, MichibanError
 from michiban.cli import area, demo, facts, log, mcp, profile, router, serve, stats, token
 from michiban.cli.output import err, printable
+from michiban.cli.profile_explain import explain
+from michiban.cli.profile_replay import replay
 
 app = typer.Typer(
     help="Michiban (道番) triages road-blockage reports for a city that runs FIWARE.",
@@ -20,6 +22,8 @@ app.command()(serve.serve)
 app.command()(mcp.mcp)
 app.command()(facts.facts)
 area.app.command()(router.valhalla_config)
+profile.app.command()(explain)
+profile.app.command()(replay)
 app.add_typer(area.app, name="area")
 app.add_typer(profile.app, name="profile")
 app.add_typer(log.app, name="log")
