@@ -52,7 +52,7 @@ def _obstacles(world: World, terms: dict[Comparison, Term]) -> Iterator[Obstacle
         facts = untried.solution()
         state = [(comparison, truth(facts, term)) for comparison, term in terms.items()]
         # What is lacking makes a plainer sentence than what is in the way.
-        lacking = [(comparison, true) for comparison, true in state if not true]
+        lacking: Obstacle = [(comparison, true) for comparison, true in state if not true]
         for suspects in (lacking, state):
             literals = _literals(suspects, terms)
             if not passes.allows(*literals):

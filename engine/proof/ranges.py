@@ -5,10 +5,11 @@ any reason, and may hold any value of its fields' kinds.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.facts import Reason
 from engine.field_facts import MAX_TEXT_CHARACTERS
+from engine.profiles import FactSpec
 
 # Switched off, too slow or broken: this can happen to every look-up.
 _ALWAYS = (Reason.TIMEOUT, Reason.UNAVAILABLE, Reason.ERROR)
@@ -25,6 +26,7 @@ class Range:
     counts: tuple[str, ...] = ()
     # Unless the result is negative, these fields are known and at least this.
     positive: Mapping[str, int] = field(default_factory=dict)
+    at_most: Mapping[str, int] = field(default_factory=dict)
     max_characters: int | None = None
 
 
@@ -50,7 +52,9 @@ _RANGES = {
     "field_flag": Range(reasons=_OF_A_FIELD),
     "log_count": Range(counts=("count",)),
 }
+_LAYER_LIMITS = {"gsi-flood-max": {"rank": 8}}
 
 
-def range_of(fact_type: str) -> Range:
-    return _RANGES.get(fact_type, Range())
+def range_of(fact: FactSpec) -> Range:
+    at_most = _LAYER_LIMITS.get(getattr(fact.settings, "layer", ""), {})
+    return replace(_RANGES[fact.type], at_most=at_most) if fact.type in _RANGES else Range()

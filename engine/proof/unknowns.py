@@ -89,7 +89,7 @@ class FactUnknowns:
     def __init__(self, spec: FactSpec, logic: Logic, texts: Texts, *, logged: bool) -> None:
         """A `logged` fact may come from a version that lacked it, or one of its fields."""
         self._declared, self._logic, self._texts = spec.declared, logic, texts
-        self.range = range_of(spec.type)
+        self.range = range_of(spec)
         self.missing = logic.flag()
         self.reason = Value(logic.flag() if logged else logic.true, logic.real())
         self._fields = {name: self._field(name) for name in self._declared.fields}
@@ -112,6 +112,7 @@ class FactUnknowns:
         logic, fields, limits = self._logic, self._fields, self.range
         laws = [self._texts.among(self.reason.term, limits.reasons)]
         laws += [v.term >= 0 for n, v in fields.items() if n in (*limits.amounts, *limits.counts)]
+        laws += [fields[n].term <= most for n, most in limits.at_most.items() if n in fields]
         for flag, negative in self._declared.negative.items():
             implied = logic.all_of(self._is(n, v) for n, v in negative.items() if n in fields)
             found = logic.all_of(

@@ -1,16 +1,22 @@
 """`michiban profile`: checking profiles and running their cases."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine.errors import FileError, Problem
 from michiban.bundled import PROFILES
+from michiban.cli.options import ConfigOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
 
 if TYPE_CHECKING:
+    from engine.profiles import Profile
+    from engine.profiles.deployment import Deployment
     from engine.profiles.files import Source
     from engine.profiles.library import Checked
     from engine.profiles.testing import CaseResult
@@ -21,23 +27,45 @@ Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or f
 
 
 @app.command()
-def check(paths: Paths, as_json: JsonFlag = False) -> None:
-    """Validate profiles, as one set."""
+def check(
+    paths: Paths,
+    area: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Warn of layers that this area lacks.")
+    ] = None,
+    config: ConfigOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Validate profiles, as one set, and prove that they are safe."""
     from engine.profiles.files import find_sources
     from engine.profiles.library import check_profiles, with_required
 
+    deployment = _deployment(config, area)
     sources, unusable = find_sources(paths, "profile")
     library = check_profiles(with_required(sources))
-    # A profile that was read only because another requires it is shown when it is the cause.
-    shown = [*library[: len(sources)], *(each for each in library[len(sources) :] if each.problems)]
-    for each in shown:
-        file, ok = str(each.source.path), each.profile is not None
-        problems = [*each.problems, *_deployment_warnings(each)]
+    profiles = {each.profile.id: each.profile for each in library if each.profile}
+    failed = False
+    for index, each in enumerate(library):
+        file, (problems, needs) = str(each.source.path), _examine(each, profiles, deployment)
+        ok = all(problem.severity == "warning" for problem in problems)
+        failed |= not ok
+        if ok and index >= len(sources):
+            continue  # It was read only because another requires it.
         if as_json:
-            print_json({"file": file, "ok": ok, "problems": [str(p) for p in problems]})
+            proved = {"needs": needs} if needs else {}
+            print_json({"file": file, "ok": ok, "problems": [str(p) for p in problems], **proved})
         else:
             _print_result(file, ok, problems)
-    _finish(unusable, failed=any(each.problems for each in shown))
+            _print_needs(needs)
+    _finish(unusable, failed=failed)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of profiles, with the installed fact types, for editors."""
+    from engine.plugins import fact_types
+    from engine.profiles.json_schema import profile_schema
+
+    typer.echo(json.dumps(profile_schema(fact_types()), indent=2))
 
 
 @app.command("test")
@@ -98,45 +126,56 @@ def _print_cases(results: Sequence["CaseResult"], as_json: bool) -> None:
         out.print(f"{len(results) - failed} passed, {failed} failed")
 
 
-def _deployment_warnings(checked: "Checked") -> Iterator[Problem]:
-    """The models and layers that the profile names and this installation lacks."""
-    from dataclasses import replace
-
-    from engine.documents import Document, Location
-    from engine.hints import did_you_mean
+def _deployment(config: Path | None, area: Path | None) -> "Deployment":
     from engine.plugins import model_adapters
-    from engine.profiles import NO_MODEL
+    from engine.profiles.deployment import Deployment
     from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER
+    from michiban.settings import load_settings
+
+    area = load_settings(config, area=area).area
+    zones, sites = {FLOOD_LAYER}, {SHELTER_LAYER}
+    if area is not None:
+        from facts_geo.manifest import read_manifest
+
+        manifest = read_manifest(area)
+        zones = {name for name, layer in manifest.layers.items() if layer.kind == "zones"}
+        zones |= {n for n, live in manifest.live.items() if live.source.format == "gsi-flood-png"}
+        sites = {*manifest.layers, *manifest.live} - zones
+    layers = {"inside": zones, "nearest": sites}
+    return Deployment(models=model_adapters(), layers=layers, area=str(area) if area else None)
+
+
+def _examine(
+    checked: "Checked", profiles: Mapping[str, "Profile"], deployment: "Deployment"
+) -> tuple[list[Problem], Sequence[str]]:
+    """The problems of a file, and what passing needs when it is proved safe."""
+    from engine.proof import prove
 
     profile, document = checked.profile, checked.source.content
-    if profile is None or not isinstance(document, Document):
-        return
-    models = sorted(model_adapters())
-    layers = {"inside": [FLOOD_LAYER], "nearest": [SHELTER_LAYER]}
-    named: list[tuple[Location, str, str, list[str]]] = [
-        (("fallback_models", index), "model", model, models)
-        for index, model in enumerate(profile.fallback_models)
-    ]
-    if profile.model != NO_MODEL:
-        named.insert(0, (("model",), "model", profile.model, models))
-    for index, fact in enumerate(profile.facts):
-        if fact.type in layers:
-            layer = fact.settings.model_dump()["layer"]
-            named.append(
-                (("facts", index, "layer"), f"{fact.type} layer", layer, layers[fact.type])
-            )
-    for location, what, name, known in named:
-        if name not in known:
-            message = f"this installation has no {what} '{name}'"
-            problem = document.problem(location, message, did_you_mean(name, known))
-            yield replace(problem, severity="warning")
+    if profile is None or isinstance(document, FileError):
+        return list(checked.problems), ()
+    proof = prove(profile, profiles)
+    problems = []
+    for failure in proof.failures:
+        place = ("rules", failure.rule) if failure.rule is not None else ("passes",)
+        problems.append(document.problem(("policy", *place), f"safety proof: {failure}"))
+    warnings = [document.problem(*lack) for lack in deployment.lacks(profile)]
+    warnings += [document.problem(("policy", "rules", w.rule), w.message) for w in proof.warnings]
+    return problems + [replace(each, severity="warning") for each in warnings], proof.needs
+
+
+def _print_needs(needs: Sequence[str]) -> None:
+    if needs:
+        out.print("     Proved safe. Even with a fooled model, passing needs:")
+    for need in needs:
+        out.print(f"       {printable(need)}")
 
 
 def _print_result(subject: str, ok: bool, problems: Iterable[Problem]) -> None:
     out.print("ok  " if ok else "FAIL", style="green" if ok else "bold red", end=" ")
     out.print(printable(" ".join(subject.splitlines())))
     for problem in problems:
-        out.print(f"     {printable(problem)}")
+        out.print(indent(printable(problem), "     "))
 
 
 def _finish(bad_input: Sequence[Problem], *, failed: bool) -> None:

@@ -1,5 +1,7 @@
 import json
+from textwrap import dedent
 
+from michiban.bundled import PROFILES
 from tests.engine.profile_samples import FIRST, SECOND, changed, write
 
 CASES = """\
@@ -86,3 +88,26 @@ def test_a_broken_case_file_is_bad_input_and_the_others_still_run(cli, tmp_path)
     assert (result.returncode, len(lines(result))) == (2, 3)
     assert "a.yaml:1: is not valid YAML" in result.stderr
     assert "did you mean 'first'?" in result.stderr
+
+
+def test_a_hole_fails_the_check_with_a_case_that_runs(cli, tmp_path):
+    text = changed(FIRST, "== 0 and cause", "== 0 or cause") + "  passes: [publish]\n"
+    result = cli("profile", "check", write(tmp_path, first=text), "--json")
+    [line] = lines(result)
+    assert (result.returncode, line["ok"]) == (1, False)
+    message, case = line["problems"][0].split("\n", 1)
+    assert "safety proof: rule 1 gives 'publish' while facts.flood is missing" in message
+    result = cli("profile", "test", write(tmp_path, hole=dedent(case)), "--profiles", tmp_path)
+    assert result.stdout.endswith("1 passed, 0 failed\n")
+    assert "expect: publish" in case
+
+
+def test_optional_layers_are_mentioned_only_for_an_area_that_lacks_them(cli, town_area, tmp_path):
+    result = cli("profile", "check", PROFILES)
+    assert (result.returncode, "warning" in result.stdout) == (0, False)
+    assert "passing needs:\n       facts." in result.stdout
+    text = changed(FIRST, "gsi-flood-max", "landslides") + "  may_be_missing:\n"
+    path = write(tmp_path, first=text + "    flood: [unavailable]\n")
+    [line] = lines(cli("profile", "check", path, "--area", town_area, "--json"))
+    [warning] = line["problems"]
+    assert f"the area {town_area} has no inside layer 'landslides'" in warning
