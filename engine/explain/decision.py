@@ -74,7 +74,7 @@ class _Tracer:
             return
         say, terms, bound = self._say, self._terms, comparison.right
         for side, value in sides.items():
-            if self._missing(side):
+            if self._missing(side) and side.field != "reason":
                 yield self._unknown(side)
             elif isinstance(value, bool):
                 yield terms.statement(side, value)

@@ -97,7 +97,8 @@ class Terms:
         if not isinstance(wording, Quantity):
             return text
         if value in wording.meanings:
-            return say("aside", text, say.pick(wording.meanings[value]))
+            meaning = say.pick(wording.meanings[value])
+            return meaning if value == "" else say("aside", text, meaning)
         return say("space").join([text, wording.unit]).rstrip()
 
     def _answer(self, reference: Reference) -> str:

@@ -119,7 +119,7 @@ def _summary(result: _Json) -> Iterator[str]:
     yield f"\n{'action':{width}} {'before':>9} {'after':>9}"
     yield from (f"{action:{width}} {old:9,} {new:9,}" for action, old, new in rows)
     if people["checked"]:
-        yield f"\npeople answered {people['checked']:,}; the new rules agree on {people['matched']:,}"
+        yield "\npeople answered {checked:,}; the new rules agree on {matched:,}".format(**people)
     if result["changes"]:
         yield ""
         yield from (f"{t['from']} -> {t['to']}: {t['count']:,}" for t in result["transitions"])
