@@ -42,7 +42,7 @@ SUBJECTS: Mapping[Kind, tuple[Table, ColumnElement[str]]] = {
 }
 
 
-def as_stored(table: Table) -> Select[Any]:
+def as_stored(table: Table) -> Select[*tuple[Any, ...]]:
     """Every column unparsed, so that a digest neither misses a change nor fails on garbage."""
     return select(
         *(

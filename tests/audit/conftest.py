@@ -1,0 +1,104 @@
+import asyncio
+import sqlite3
+import sys
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from engine import clock
+from engine.access import Caller
+from engine.audit.retention import discard_older_than
+from engine.audit.verify import verify
+from engine.bodies import DecideBody, FeedbackBody, ResolveBody
+from engine.profiles import parse_profile
+from michiban.cli import main
+from michiban.core import open_core
+from michiban.settings import Settings
+
+CALLER = Caller(client="desk")
+WORDS = {"en": "Reports", "ja": "通報"}
+PROFILE = {
+    "id": "reports",
+    "version": 1,
+    "title": WORDS,
+    "description": WORDS,
+    "model": "keywords",
+    "questions": [
+        {"name": name, "type": "noul", "instructions": name, "keywords": {"true": [word]}}
+        for name, word in (("danger", "trapped"), ("water", "flooded"))
+    ],
+    "facts": [{"name": "minor", "type": "field_flag", "at": "$.minor"}],
+    "policy": {
+        "rules": [
+            {"when": "danger.yes >= 0.5", "action": "urgent"},
+            {"when": "facts.minor.value == true", "action": "file"},
+        ],
+        "default": "review",
+        "people_check": ["urgent", "review"],
+    },
+    "log": {"store_state": True},
+}
+
+
+class Log:
+    """A real engine on a state folder, and a second connection to its database."""
+
+    def __init__(self, core, monkeypatch, capsysbinary):
+        self.core, self.folder = core, core.state.path
+        self._monkeypatch, self._capture = monkeypatch, capsysbinary
+
+    async def decide(self, text="a branch", *, minor=False, days_ago=0, ref="road-1", **body):
+        then = clock.now() - timedelta(days=days_ago)
+        body = DecideBody(state={"text": text, "minor": minor}, ref=ref, **body)
+        with self._monkeypatch.context() as patch:
+            patch.setattr(clock, "now", lambda: then)
+            return (await self.core.operations.decide(CALLER, "reports", body))["decision_id"]
+
+    async def resolve(self, decision, action="file", **body):
+        body = ResolveBody(action=action, by="佐藤", **body)
+        await self.core.operations.resolve(CALLER, decision, body)
+
+    async def close(self, decision):
+        await self.core.operations.close(CALLER, decision)
+
+    async def feedback(self, decision, note=None, **correct):
+        body = FeedbackBody(correct=correct, by="佐藤", note=note)
+        await self.core.operations.feedback(CALLER, decision, body)
+
+    async def record(self, decision):
+        return await self.core.operations.decision(CALLER, decision)
+
+    async def verify(self, kept=None):
+        return await self.core.database.read(lambda c: verify(c, self.core.ledger, kept))
+
+    async def discard(self, keep=None):
+        return await discard_older_than(self.core.database, self.core.ledger, 30, keep)
+
+    def connect(self):
+        return closing(sqlite3.connect(self.folder / "michiban.db", isolation_level=None))
+
+    def sql(self, script):
+        with self.connect() as connection:
+            connection.executescript(script)
+
+    async def run(self, *args):
+        """The command's exit code, stdout and stderr."""
+        self._monkeypatch.setattr(sys, "argv", ["michiban", *args, "--state", str(self.folder)])
+        self._monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+
+        def command():
+            with pytest.raises(SystemExit) as ended:
+                main()
+            return ended.value.code
+
+        code = await asyncio.to_thread(command)
+        return code, *(stream.decode() for stream in self._capture.readouterr())
+
+
+@pytest.fixture
+async def log(tmp_path, monkeypatch, capsysbinary):
+    settings = Settings(state=tmp_path / "state", callback_destinations=["http://127.0.0.1:9/"])
+    profiles = {"reports": parse_profile(PROFILE, file="reports.yaml")}
+    async with open_core(settings, profiles=profiles) as core:
+        yield Log(core, monkeypatch, capsysbinary)
