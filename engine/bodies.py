@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+)
 
 from engine.access import RefusedError
 from engine.profiles.schema import Action, Version
@@ -67,7 +74,7 @@ class ReplayBody(Strict):
     requires: list[Any] | None = None
 
 
-def read_body[B: Strict](model: type[B], data: Any) -> B:
+def read_body[B: BaseModel](model: type[B], data: Any) -> B:
     """The error names each field at fault, and never quotes a value."""
     try:
         return model.model_validate(data)

@@ -69,7 +69,9 @@ def openapi_document() -> _Json:
 
 
 def _operation(route: Route, schemas: Mapping[Any, _Json]) -> _Json:
-    done = _reply("Done.", schemas[route.result]) if route.result else {"description": "Stored."}
+    done: _Json = {"description": "Stored."}
+    if route.result:
+        done = _reply("Done.", schemas[route.result])
     if route.answer is Handlers.explain:
         done["content"]["text/markdown"] = {"schema": {"type": "string"}}
     operation = {

@@ -79,6 +79,7 @@ class HiddenDecision(_Closed):
     decision: None
 
 
+@with_config(ConfigDict(extra="allow"))
 class Versions(TypedDict):
     """Of the code. Further keys give the versions of the data that facts were looked up in."""
 

@@ -64,7 +64,7 @@ def create(
         client=client,
         role=role,
         profiles=_scope(profiles or ["*"]),
-        expires_at=_expiry(expires or "never"),
+        expires_at=None if expires is None else _expiry(expires),
         trusted=trusted,
         test=test,
     )
@@ -116,7 +116,7 @@ def rotate(
         if len(found) > 1:
             ids = ", ".join(token.id for token in found)
             raise InputError(f"this client has several tokens: name one of {ids}")
-        expires_at = _expiry(expires) if expires else found[0].expires_at
+        expires_at = found[0].expires_at if expires is None else _expiry(expires)
         return tokens.rotate(connection, found[0], expires_at=expires_at)
 
     typer.echo(_in_transaction(_folder(state, config), work))

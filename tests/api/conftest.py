@@ -1,0 +1,85 @@
+import asyncio
+import threading
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+from michiban import tokens
+from michiban.service import running_service
+from michiban.settings import Settings
+
+
+class Served:
+    """The real service on loopback, in a thread, so that its clients can block."""
+
+    def __init__(self, service, run, http):
+        self.service, self.run, self.http = service, run, http
+        self.url, self.core = service.url, service.core
+        self.operator = self.token(client="office", role="operator")
+
+    def write(self, work):
+        return self.run(self.core.database.write(work))
+
+    def token(self, client="app", **allowed):
+        token = tokens.Token(client=client, **allowed)
+        return self.write(lambda connection: tokens.create(connection, token))
+
+    def call(self, route, body=None, *, token=None, headers=None, **options):
+        method, path = route.split(" ", 1)
+        headers = {"Authorization": f"Bearer {token or self.operator}", **(headers or {})}
+        options["content" if isinstance(body, bytes) else "json"] = body
+        return self.http.request(method, path, headers=headers, **options)
+
+    def outcome(self, *request, **options):
+        """The status, with the code if it is an error, whose body is checked."""
+        reply = self.call(*request, **options)
+        if reply.is_success:
+            return reply.status_code
+        assert reply.headers["Content-Type"].startswith("application/json")
+        assert reply.json().keys() == {"error"}
+        assert reply.json()["error"].keys() == {"code", "message"}
+        return reply.status_code, reply.json()["error"]["code"]
+
+    def pending(self, **options):
+        """The id of a new decision that waits for a review."""
+        decision = self.call("POST /v1/decide/tickets", {"state": "a road"}, **options).json()
+        assert decision["review"] == {"status": "pending"}
+        return decision["decision_id"]
+
+
+@contextmanager
+def _serving(**settings):
+    loop, stack = asyncio.new_event_loop(), AsyncExitStack()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+
+    def run(work):
+        return asyncio.run_coroutine_threadsafe(work, loop).result(60)
+
+    try:
+        service = run(stack.enter_async_context(running_service(Settings(port=0, **settings))))
+        with httpx.Client(base_url=service.url, trust_env=False, timeout=60) as http:
+            yield Served(service, run, http)
+    finally:
+        run(stack.aclose())
+        run(loop.shutdown_default_executor())
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def api(town_area, tmp_path_factory):
+    with _serving(
+        area=town_area,
+        state=tmp_path_factory.mktemp("state"),
+        profiles=Path(__file__).with_name("profiles"),
+    ) as served:
+        yield served

@@ -1,0 +1,108 @@
+"""The served document against the service, by schemathesis."""
+
+import re
+from itertools import count
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from michiban.api.routes import ROUTES
+
+CHECKS = [
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+    checks.negative_data_rejection,
+]
+
+
+@pytest.fixture(scope="module")
+def schema(api):
+    # Every request gets a real token, and unknown query parameters are ignored by design.
+    generation = {"with-security-parameters": False, "allow-extra-parameters": False}
+    config = schemathesis.Config.from_dict({"generation": generation})
+    return schemathesis.openapi.from_dict(api.http.get("/openapi.json").json(), config=config)
+
+
+def checked(api, case, token=None):
+    headers = {"Authorization": f"Bearer {token or api.operator}"}
+    return case.call_and_validate(base_url=api.url, headers=headers, checks=CHECKS)
+
+
+def test_the_document_is_valid_and_has_every_route(schema, api):
+    schema.validate()
+    assert schema.raw_schema["openapi"] == "3.1.0"
+    assert schema.raw_schema["paths"].keys() == {"/healthz", *(route.path for route in ROUTES)}
+    assert checked(api, schema["/healthz"]["GET"].Case()).status_code == 200
+
+
+def test_real_results_have_the_documented_shapes(api, schema):
+    reached, routes = set(), {route.answer.__name__: route for route in ROUTES}
+
+    def done(name, body=None, token=None, **path):
+        route = routes[name]
+        sent = {"body": body or route.example} if route.body else {}
+        case = schema[route.path][route.method].Case(path_parameters=path, **sent)
+        reply = checked(api, case, token)
+        assert reply.status_code < 300, reply.text
+        reached.add(name)
+        return reply.json() if reply.content else None
+
+    road = done("decide", profile="road_closure")["decision_id"]
+    done("decide", token=api.token(test=True), profile="road_closure")
+    done("feedback", id=road)
+    ticket = done("decide", {"state": "a road", "ref": "1"}, profile="tickets")["decision_id"]
+    done("resolve", {"action": "publish", "by": "a", "correct": {"size": 1}}, id=ticket)
+    chained = {"state": "a", "ref": "1", "decisions": {"ticket": ticket}}
+    done("decide", chained, profile="follow_up")
+    follow_up = done("decide", chained, profile="follow_up")["decision_id"]
+    for decision in (road, ticket, follow_up):
+        done("decision", id=decision)
+        done("explain_decision", id=decision)
+    hidden = done("decision", token=api.token(profiles=("follow_up",)), id=follow_up)
+    assert hidden["requires"] == {"ticket": {"decision": None}}
+    for profile in ("road_closure", "tickets", "follow_up"):
+        done("explain", profile=profile)
+        done("stats", profile=profile)
+        assert done("replay", {"policy": {"default": "other"}}, profile=profile)["changes"]
+    done("replay", profile="no_model")
+    done("close", id=api.pending())
+    api.pending()
+    assert done("reviews")["reviews"]
+    done("profiles")
+    done("facts")
+    assert reached == routes.keys()
+
+
+@pytest.mark.parametrize(
+    ("route", "mode"),
+    [(route, GenerationMode.POSITIVE) for route in ROUTES]
+    + [(route, GenerationMode.NEGATIVE) for route in ROUTES if route.query or route.body],
+    ids=lambda each: each.answer.__name__ if each in ROUTES else each.value,
+)
+def test_generated_requests(api, schema, route, mode):
+    turns, pending = count(), api.pending()
+
+    @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(schema[route.path][route.method].as_strategy(generation_mode=mode))
+    def run(case):
+        # Most requests go to what exists, or they would all end at the 404.
+        if next(turns) % 4 and mode is GenerationMode.POSITIVE:
+            real = {"profile": "tickets", "id": pending}
+            case.path_parameters = {name: real[name] for name in case.path_parameters or ()}
+        checked(api, case)
+
+    run()
+
+
+def test_the_docs_page_needs_nothing_else_and_its_links_lead_somewhere(api):
+    page = api.http.get("/docs").text
+    assert not re.search(r"<script|<link|src=|https?://", page)
+    assert all(f"{route.method} {route.path}" in page for route in ROUTES)
+    assert set(re.findall('href="#(.+?)"', page)) <= set(re.findall('id="(.+?)"', page))
