@@ -71,4 +71,4 @@ def _worded(obstacle: Sequence[tuple[Comparison, bool]]) -> str:
     wanted = " or ".join(str(comparison) for comparison, true in obstacle if not true)
     if present and wanted:
         return f"if {present}, then {wanted}"
-    return wanted or f"never {present}"
+    return wanted or f"never ({present})"

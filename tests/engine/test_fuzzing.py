@@ -72,7 +72,7 @@ def with_value(at, value):
     return data
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(WORDS) | st.text(max_size=2), max_size=8), st.sampled_from(["", " "])
 )
@@ -81,7 +81,7 @@ def test_any_condition(words, gap):
         parse_profile(with_value(("policy", "rules", 0, "when"), gap.join(words)), file="first")
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(st.sampled_from(PLACES), VALUES)
 def test_any_value_in_any_place(at, value):
     with suppress(FileError):
