@@ -1,6 +1,6 @@
 """Decisions that build on earlier ones. Those are read from the log, so nobody can invent them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,9 @@ from sqlalchemy import Connection, select
 
 from engine.access import Caller, RefusedError
 from engine.answers import Answer, choice_answer, noul_answer, score_answer
-from engine.conditions import Comparison, Condition, EarlierDecision, Not, Reference
+from engine.conditions import EarlierDecision, Reference
+from engine.conditions.reading import earlier_name, evidence_value, references
 from engine.decisions import Decision, find
-from engine.facts import Known, Missing
 from engine.field_facts import kind_of
 from engine.profiles import Profile
 from engine.reviews import Review, find_review
@@ -47,7 +47,7 @@ def read_chain(
         message = "a person has resolved the decision that this one would replace"
         raise RefusedError("resolved_by_person", message)
     earlier = {name: _as_read(d, find_review(connection, d.id)) for name, d in given.items()}
-    read = {each for rule in profile.policy.rules for each in _references(rule.condition)}
+    read = {each for rule in profile.policy.rules for each in references(rule.condition)}
     snapshots = {
         name: {
             "decision": decision.id,
@@ -127,17 +127,9 @@ def _certain(value: bool | int | str, modelled: Answer | None) -> Answer:
     return score_answer([float(level == value) for level in range(max(len(options), value + 1))])
 
 
-def _references(condition: Condition) -> Iterator[Reference]:
-    if isinstance(condition, Comparison):
-        yield from (s for s in (condition.left, condition.right) if isinstance(s, Reference))
-    else:
-        for operand in [condition.operand] if isinstance(condition, Not) else condition.operands:
-            yield from _references(operand)
-
-
 def _values_read(name: str, earlier: EarlierDecision, read: set[Reference]) -> dict[str, Any]:
     """Every value that any rule reads of it, by path; None where it is unknown."""
-    own = (r for r in read if (r.name if r.source == "decision" else r.within) == name)
+    own = (r for r in read if earlier_name(r) == name)
     values = {str(r).removeprefix(f"decisions.{name}."): (r, _value(r, earlier)) for r in own}
     return {path: v if kind_of(v) == r.kind else None for path, (r, v) in sorted(values.items())}
 
@@ -145,12 +137,4 @@ def _values_read(name: str, earlier: EarlierDecision, read: set[Reference]) -> d
 def _value(reference: Reference, earlier: EarlierDecision) -> Any:
     if reference.source == "decision":
         return getattr(earlier, reference.field, False)
-    if reference.source == "answer":
-        value = getattr(earlier.answers.get(reference.name), reference.field, None)
-        return value if reference.option is None else (value or {}).get(reference.option)
-    fact = earlier.facts.get(reference.name)
-    if reference.field == "missing":
-        return not isinstance(fact, Known)
-    if reference.field == "reason":
-        return fact.reason.value if isinstance(fact, Missing) else None
-    return fact.values.get(reference.field) if isinstance(fact, Known) else None
+    return evidence_value(reference, earlier.answers, earlier.facts)

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from engine.access import RefusedError
 from engine.bodies import ReplayBody
 from engine.clock import format_time
+from engine.conditions.reading import earlier_name, references
 from engine.decisions import Decision, decision_of
 from engine.errors import FileError
 from engine.explain import logic
@@ -33,8 +34,8 @@ def replay(
         raise RefusedError("profile_not_found", "there is no such profile, or no such version")
     published = library.logged(profile_id, version)
     draft = _draft(published, library.required_by(published), body)
-    read = {each for rule in draft.policy.rules for each in logic.references(rule.condition)}
-    of_earlier = [each for each in read if logic.earlier_name(each)]
+    read = {each for rule in draft.policy.rules for each in references(rule.condition)}
+    of_earlier = [each for each in read if earlier_name(each)]
     log = decisions.c
     query = (
         select(decisions, reviews.c.final_action)

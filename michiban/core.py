@@ -6,8 +6,6 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from engine.proof import require_safe
-
 from casework.closures import InForce
 from engine.asking import Models
 from engine.audit.ledger import Ledger
@@ -20,6 +18,7 @@ from engine.operations import Operations
 from engine.profiles import Profile
 from engine.profiles.files import find_sources
 from engine.profiles.library import check_profiles
+from engine.proof import require_safe
 from engine.store import Database
 from michiban import bundled
 from michiban.settings import Settings
@@ -64,7 +63,9 @@ async def open_core(
     """`profiles` are what `proven_profiles` gave, for a caller that needed them first."""
     current = await asyncio.to_thread(proven_profiles, settings) if profiles is None else profiles
     async with AsyncExitStack() as stack:
-        sections = settings.fact_sections() | ({} if with_facts else {"geo": {}})
+        sections = settings.fact_sections()
+        if not with_facts:
+            sections["geo"] = {}
         sources = await stack.enter_async_context(FactSources(sections))
         models = await stack.enter_async_context(Models())
         state = StateFolder(settings.state)

@@ -5,6 +5,7 @@ from typing import Any
 
 from engine.clock import format_time
 from engine.conditions import Comparison, Constant, Reference
+from engine.conditions.reading import earlier_name, references
 from engine.decisions import Decision
 from engine.explain import logic
 from engine.explain.phrases import Language, one_line
@@ -49,7 +50,7 @@ class _Tracer:
     def trace(self, index: int, rule: Rule) -> dict[str, Any]:
         decision, say = self._decision, self._say
         result = _RESULTS[logic.truth(rule.condition, decision)]
-        read = list(logic.references(rule.condition))
+        read = list(references(rule.condition))
         grounds = logic.grounds(rule.condition, decision)
         reasons = dict.fromkeys(reason for each in grounds for reason in self._reasons(each))
         heading = self._terms.headed(rule, say(result, say.quote(rule.action)))
@@ -68,7 +69,7 @@ class _Tracer:
         }
 
     def _reasons(self, comparison: Comparison) -> Iterator[str]:
-        sides = {r: logic.value_of(r, self._decision) for r in logic.references(comparison)}
+        sides = {r: logic.value_of(r, self._decision) for r in references(comparison)}
         if None in sides.values():
             yield from (self._unknown(side) for side, value in sides.items() if value is None)
             return
@@ -87,7 +88,7 @@ class _Tracer:
 
     def _unknown(self, reference: Reference) -> str:
         say, terms, decision = self._say, self._terms, self._decision
-        if (name := logic.earlier_name(reference)) is not None:
+        if (name := earlier_name(reference)) is not None:
             if logic.earlier_values(name, decision) is None:
                 return say("decision missing", say.quote(name))
         elif reference.source == "answer":

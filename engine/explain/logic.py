@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from engine.conditions import And, Comparison, Condition, Constant, Not, Or, Reference
+from engine.conditions.reading import earlier_name, evidence_value
 from engine.conditions.tree import Operand, Operator
 from engine.decisions import Decision
-from engine.facts import Known, Missing
 from engine.field_facts import kind_of
 
 COMPARE: dict[str, Callable[[Any, Any], bool]] = {
@@ -48,14 +48,6 @@ def plain(condition: Condition, *, denied: bool = False) -> Plain:
     return group(tuple(operands))
 
 
-def references(condition: Condition) -> Iterator[Reference]:
-    if isinstance(condition, Comparison):
-        yield from (s for s in (condition.left, condition.right) if isinstance(s, Reference))
-    else:
-        for operand in (condition.operand,) if isinstance(condition, Not) else condition.operands:
-            yield from references(operand)
-
-
 def truth(condition: Condition, decision: Decision) -> bool | None:
     """None is unknown."""
     if isinstance(condition, Comparison):
@@ -78,11 +70,6 @@ def grounds(condition: Condition, decision: Decision) -> Iterator[Comparison]:
     for operand in condition.operands:
         if truth(operand, decision) is result:
             yield from grounds(operand, decision)
-
-
-def earlier_name(reference: Reference) -> str | None:
-    """The required decision that the reference reads, if any."""
-    return reference.name if reference.source == "decision" else reference.within
 
 
 def earlier_values(name: str, decision: Decision) -> dict[str, Any] | None:
@@ -112,12 +99,4 @@ def _logged(reference: Reference, decision: Decision) -> Any:
     if (name := earlier_name(reference)) is not None:
         path = str(reference).removeprefix(f"decisions.{name}.")
         return (earlier_values(name, decision) or {"missing": True}).get(path)
-    if reference.source == "answer":
-        value = getattr(decision.answers.get(reference.name), reference.field, None)
-        return value if reference.option is None else (value or {}).get(reference.option)
-    fact = decision.facts.get(reference.name)
-    if reference.field == "missing":
-        return not isinstance(fact, Known)
-    if reference.field == "reason":
-        return fact.reason.value if isinstance(fact, Missing) else None
-    return fact.values.get(reference.field) if isinstance(fact, Known) else None
+    return evidence_value(reference, decision.answers, decision.facts)

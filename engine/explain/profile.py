@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from engine.conditions import Comparison, Condition
-from engine.explain.logic import earlier_name, plain, references
+from engine.conditions.reading import earlier_name, references
+from engine.explain.logic import plain
 from engine.explain.phrases import Language, one_line
 from engine.explain.terms import Terms
 from engine.profiles import FactSpec, Profile, Rule
