@@ -167,7 +167,8 @@ class Desk:
         checked = handling.profile.policy.people_check if handling else ()
         if latest.id != reviewed.id and latest.action in checked:
             # The person has answered the alarm, but has not seen what came after it.
-            case = self._with_review(connection, replace(case, action=latest.action), latest)
+            action = URGENT if review.final_action == URGENT else latest.action
+            case = self._with_review(connection, replace(case, action=action), latest)
         else:
             case = replace(case, action=review.final_action or case.action)
             self._follow(connection, case, change_by_person(connection, case))

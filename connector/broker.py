@@ -110,7 +110,7 @@ def _path(collection: str, identifier: str) -> str:
 
 def _json(response: httpx.Response) -> Any:
     try:
-        return parse_json(response.content)
+        return parse_json(response.content, lenient=True)
     except InputError:
         return None
 

@@ -59,7 +59,7 @@ def read_notification(raw: bytes, routes: Mapping[str, Route]) -> Notification:
 
 
 def _envelope(raw: bytes) -> dict[str, Any]:
-    body = parse_json(raw)
+    body = parse_json(raw, lenient=True)
     if not isinstance(body, dict) or not isinstance(body.get("data"), list):
         raise InputError("the body is not a notification: it has no 'data' list")
     if len(body["data"]) > MAX_ENTITIES:

@@ -111,7 +111,7 @@ class Decider:
         state, caller = request.state, request.caller
         if isinstance(state, dict):
             state = state | {SOURCE_KEY: {"trusted": caller.trusted}}
-        own_log = None if caller.test else OwnLog(self._database, caller.client)
+        own_log = None if caller.test else OwnLog(self._database, caller)
         context = {**request.context, "log": own_log}
         return await self._sources.look_up(request.profile.facts, state, context)
 

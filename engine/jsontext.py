@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 from typing import Any
 
 from engine.errors import InputError
@@ -13,14 +14,18 @@ class LimitError(InputError):
     """Input is past one of the documented limits."""
 
 
-def parse_json(raw: bytes) -> Any:
-    """Parse a body. Errors name the cause and never quote the content."""
+def parse_json(raw: bytes, *, lenient: bool = False) -> Any:
+    """Parse a body. Errors name the cause and never quote the content.
+
+    `lenient` is for senders that nobody can ask to try again: NaN is then null.
+    """
     if not raw.strip():
         raise InputError("the body is empty")
     too_deep = LimitError(f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels")
+    number = partial(_finite, lenient=lenient)
     try:
         text = raw.decode("utf-8-sig")
-        data = json.loads(text, parse_constant=lambda _: None, parse_float=_finite, strict=False)
+        data = json.loads(text, parse_constant=number, parse_float=number, strict=not lenient)
     except RecursionError:
         raise too_deep from None
     except UnicodeDecodeError as error:
@@ -42,10 +47,12 @@ def dump_json(data: Any, *, sort_keys: bool = False) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _finite(digits: str) -> float | None:
-    # NaN and infinity are no JSON values; as null they spoil one field, not the whole body.
-    number = float(digits)
-    return number if math.isfinite(number) else None
+def _finite(digits: str, *, lenient: bool) -> float | None:
+    if math.isfinite(number := float(digits)):
+        return number
+    if lenient:
+        return None
+    raise InputError("the body holds a number that is not finite")
 
 
 def _deeper_than(data: Any, limit: int) -> bool:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import StringConstraints
 
+from engine.access import Caller
 from engine.facts import Fact, FactModule, FactQuery, FactSettings, FactType, Known, Missing, Reason
 from engine.field_facts import kind_of
 
@@ -23,7 +24,7 @@ class OwnLog:
     """All of the log that a look-up is given."""
 
     database: Any
-    client: str
+    caller: Caller
 
     async def count(self, settings: LogCountSettings, value: Any) -> int:
         # Here, since checking a profile imports this module and needs no database.
@@ -33,7 +34,7 @@ class OwnLog:
 
         query = select(func.count()).select_from(decisions)
         query = query.where(
-            decisions.c.client == self.client, decisions.c.profile == settings.profile
+            decisions.c.client == self.caller.client, decisions.c.profile == settings.profile
         )
         if settings.review:
             query = query.join(reviews).where(reviews.c.status == settings.review)
@@ -52,6 +53,8 @@ class _LogFacts:
         log: OwnLog | None = query.context.get("log")
         if log is None or not isinstance(query.settings, LogCountSettings):
             return Missing(Reason.NO_LOG, "not_a_logged_decision")
+        if not log.caller.may_use(query.settings.profile):
+            return Missing(Reason.NO_LOG, "profile_out_of_scope")
         if query.value is None:
             return Missing(Reason.NO_VALUE, "not_in_request")
         if kind_of(query.value) is None:

@@ -146,9 +146,11 @@ class Operations:
 
     async def close(self, caller: Caller, decision_id: str) -> Json:
         def supersede(connection: Connection) -> str:
-            decision = _visible(connection, caller, decision_id, "decide")
+            reader = replace(caller, rights=caller.rights | {"read"})
+            decision = _visible(connection, reader, decision_id, "read")
             if decision.client != caller.client:
                 raise _not_found()
+            caller.require("decide")
             if not self._reviews.supersede(connection, decision.id):
                 raise not_pending(find_review(connection, decision.id))
             return decision.id

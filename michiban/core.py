@@ -58,15 +58,12 @@ def proven_profiles(settings: Settings) -> dict[str, Profile]:
 
 @asynccontextmanager
 async def open_core(
-    settings: Settings, *, with_facts: bool = True, profiles: Mapping[str, Profile] | None = None
+    settings: Settings, *, profiles: Mapping[str, Profile] | None = None
 ) -> AsyncIterator[Core]:
     """`profiles` are what `proven_profiles` gave, for a caller that needed them first."""
     current = await asyncio.to_thread(proven_profiles, settings) if profiles is None else profiles
     async with AsyncExitStack() as stack:
-        sections = settings.fact_sections()
-        if not with_facts:
-            sections["geo"] = {}
-        sources = await stack.enter_async_context(FactSources(sections))
+        sources = await stack.enter_async_context(FactSources(settings.fact_sections()))
         models = await stack.enter_async_context(Models())
         state = StateFolder(settings.state)
         database = await stack.enter_async_context(state.open_database())

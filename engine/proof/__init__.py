@@ -1,6 +1,7 @@
 """The safety proof: no case passes without a person on a gap, or on a model's word alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from engine.errors import InputError
 from engine.profiles import Profile
@@ -24,7 +25,17 @@ def prove(
     # Commands that prove nothing should not pay for loading the solver.
     from engine.proof.prover import examine
 
-    return examine(profile, required, with_needs=with_needs, time_limit_s=time_limit_s)
+    proof = examine(profile, required, with_needs=with_needs, time_limit_s=time_limit_s)
+    return replace(proof, warnings=(*proof.warnings, *_unaccounted(profile)))
+
+
+def _unaccounted(profile: Profile) -> Iterator[RuleWarning]:
+    """An action that is in neither list escapes both the proof and people."""
+    policy = profile.policy
+    for index, action in (*enumerate(r.action for r in policy.rules), (len(policy.rules), policy.default)):
+        if policy.passes and action not in (*policy.passes, *policy.people_check):
+            message = f"the action '{action}' is in neither `passes` nor `people_check`"
+            yield RuleWarning(rule=index, message=f"{message}, so nothing checks it")
 
 
 def require_safe(profiles: Mapping[str, Profile]) -> list[str]:

@@ -35,16 +35,19 @@ async def test_a_newer_decision_takes_over_the_review(running):
         await running.resolve(first, "reject")
 
 
-@pytest.mark.parametrize(("later", "action"), [(WORKS, "reject"), (VAGUE, "review")])
-async def test_an_alarm_stays_in_the_queue_until_a_person_lowers_it(running, later, action):
+@pytest.mark.parametrize(
+    ("later", "answer", "action"),
+    [(WORKS, "reject", "reject"), (VAGUE, "reject", "review"), (VAGUE, "urgent", "urgent")],
+)
+async def test_an_alarm_stays_in_the_queue_until_a_person_lowers_it(running, later, answer, action):
     ref = await running.create(description=TRAPPED)
     alarm = await running.result(ref)
     await running.change(ref, description=later)
     milder = await running.result(ref, after=alarm)
     assert await running.pending() == [alarm["decisionId"]] == [milder["reviewId"]]
-    await running.resolve(milder, "reject")
+    await running.resolve(milder, answer)
     assert (await resolved(running, ref))["value"] == action
-    assert await running.pending() == ([milder["decisionId"]] if action == "review" else [])
+    assert await running.pending() == ([milder["decisionId"]] if later == VAGUE else [])
 
 
 @pytest.mark.parametrize(("answer", "left"), [("publish", 0), ("reject", 1)])
