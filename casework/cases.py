@@ -15,6 +15,8 @@ from engine.decisions import Decision
 URGENT = "urgent"
 PUBLISH = "publish"
 REJECT = "reject"
+# Among a report's problems: its entity is gone from the broker.
+DELETED = "entity_deleted"
 
 _BY_REF = cases.select().where(cases.c.route == bindparam("route"), cases.c.ref == bindparam("ref"))
 _UPDATE = cases.update().where(cases.c.id == bindparam("case"))
@@ -36,6 +38,12 @@ class Report:
     problems: Sequence[str] = ()
     # When the source held these inputs, by its own clock.
     as_of: datetime | None = None
+    # It was in the broker before Michiban first connected, so it raises no alert.
+    historical: bool = False
+
+    @property
+    def deleted(self) -> bool:
+        return DELETED in self.problems
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +92,7 @@ def _case(row: Row[Any]) -> Case:
         input_hash=row.input_hash,
         problems=row.problems,
         as_of=row.as_of,
+        historical=row.historical,
     )
     return Case(
         id=row.id,
@@ -104,6 +113,7 @@ def save(connection: Connection, case: Case) -> None:
         "input_hash": report.input_hash,
         "problems": report.problems,
         "as_of": report.as_of,
+        "historical": report.historical,
         "action": case.action,
         "decision_id": case.decision_id,
         "review_id": case.review_id,

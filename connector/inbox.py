@@ -41,6 +41,10 @@ class Entry:
     repeat: bool = False
     # For a version that was read from the broker: the time that the case had before the read.
     newer_than: str | None = None
+    # Read from the broker rather than notified; found on first connection; found to be gone.
+    read: bool = False
+    historical: bool = False
+    deleted: bool = False
 
     def as_job(self) -> tuple[str, Any]:
         return queue_key(self.route, self.entity["id"]), vars(self)

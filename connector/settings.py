@@ -56,6 +56,11 @@ class Route(BaseModel):
     attribute: Term = "triage"
     name: Term | None = None
     trusted: bool = False
+    tenant: HeaderValue | None = None
+    # The JSON-LD context that the entities' producers use.
+    context: HttpUrl | None = None
+    # By the profile's names for them: the result attributes of earlier routes.
+    requires: dict[str, Term] = {}
 
     @model_validator(mode="after")
     def _result_is_no_input(self) -> Self:
@@ -67,9 +72,30 @@ class Route(BaseModel):
         return self
 
     @property
+    def source(self) -> str:
+        """The entities that it takes. Routes on the same entities can build on each other."""
+        return ".".join(filter(None, (self.tenant, self.type)))
+
+    @property
     def key(self) -> str:
         """What the route's cases and subscription are filed under."""
-        return self.name or f"{self.type}.{self.attribute}"
+        return self.name or f"{self.source}.{self.attribute}"
 
 
 ROAD_ROUTE = Route(type="RoadRestriction", profile="road_closure")
+
+
+class ConnectorSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    broker: HttpUrl | None = None
+    broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
+    broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
+    public_url: HttpUrl | None = None
+    secret: Annotated[HeaderValue | None, Field(repr=False)] = None
+    routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
+    # Decide and log, but write nothing to the broker beyond the subscriptions.
+    shadow: bool = False
+    # How often the subscriptions are checked, and the broker is asked for what it never notified.
+    watch_seconds: Annotated[float, Field(gt=0)] = 5
+    reconcile_seconds: Annotated[float, Field(gt=0)] = 30

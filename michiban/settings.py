@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
-from connector.settings import ROAD_ROUTE, HeaderValue, HttpUrl, Route
+from connector.settings import ConnectorSettings, HttpUrl
 from engine.documents import load_document
 from engine.errors import InputError
 
@@ -17,21 +17,13 @@ _FILE_ONLY = ("routes", "modules", "callback_destinations")
 _Path = Annotated[Path, Field(strict=False)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
-
+class Settings(ConnectorSettings):
     area: _Path | None = None
     valhalla: HttpUrl | None = None
     state: _Path = Path("michiban-state")
     profiles: _Path | None = None
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
-    public_url: HttpUrl | None = None
-    secret: Annotated[HeaderValue | None, Field(repr=False)] = None
-    broker: HttpUrl | None = None
-    broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
-    broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
-    routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
     requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] = 30_000
     callback_destinations: list[HttpUrl] = []
     log_retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None

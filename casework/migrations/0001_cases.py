@@ -27,6 +27,7 @@ def upgrade() -> None:
         Column("input_hash", Text, nullable=False),
         Column("problems", JSON, nullable=False),
         Column("as_of", String(24)),
+        Column("historical", Boolean, nullable=False),
         Column("action", Text, nullable=False),
         Column("decision_id", Text, nullable=False),
         Column("review_id", Text, index=True),

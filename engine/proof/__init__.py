@@ -32,7 +32,10 @@ def prove(
 def _unaccounted(profile: Profile) -> Iterator[RuleWarning]:
     """An action that is in neither list escapes both the proof and people."""
     policy = profile.policy
-    for index, action in (*enumerate(r.action for r in policy.rules), (len(policy.rules), policy.default)):
+    for index, action in (
+        *enumerate(r.action for r in policy.rules),
+        (len(policy.rules), policy.default),
+    ):
         if policy.passes and action not in (*policy.passes, *policy.people_check):
             message = f"the action '{action}' is in neither `passes` nor `people_check`"
             yield RuleWarning(rule=index, message=f"{message}, so nothing checks it")

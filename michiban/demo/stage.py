@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from connector.broker import Broker, BrokerRefusedError, BrokerUnavailableError
+from connector.brokers import Broker, BrokerRefusedError, Brokers, BrokerUnavailableError
 from connector.settings import ROAD_ROUTE
 from engine import decisions
 from engine.decisions import Decision
@@ -72,7 +72,7 @@ class Stage:
             await self.service.wait(seconds=0.05)
 
     async def _outcome(self, ref: str) -> Outcome | None:
-        entity = await self.producer.get_entity(ref) or {}
+        entity = await self.producer.get_entity(ref, ROAD_ROUTE.type) or {}
         if not (result := entity.get(ROAD_ROUTE.attribute)):
             return None
         find = partial(decisions.find, decision_id=result["decisionId"]["value"])
@@ -96,9 +96,9 @@ def build_sample_area(folder: Path) -> Path:
 async def set_stage(area: Path, state: Path, *, trusted: bool) -> AsyncIterator[Stage]:
     """No settings are read, so the demo cannot reach a real broker or a real state folder."""
     route = ROAD_ROUTE.model_copy(update={"trusted": trusted})
-    async with StandInBroker(mode="new") as standin, Broker(standin.url) as producer:
+    async with StandInBroker(mode="new") as standin:
         settings = Settings(area=area, state=state, port=0, broker=standin.url, routes=[route])
-        async with running_service(settings) as service:
+        async with running_service(settings) as service, Brokers(settings) as brokers:
             while not (await service.health())["ready"]:
                 await service.wait(seconds=0.02)
-            yield Stage(standin, producer, service)
+            yield Stage(standin, brokers.of(), service)

@@ -4,7 +4,8 @@ import os
 import psutil
 import pytest
 
-from connector.broker import Broker
+from connector.brokers import Brokers
+from connector.settings import ConnectorSettings
 from michiban.features import entity_of, read_features
 from michiban.standin import StandInBroker
 from tests.processes import free_port, served
@@ -91,14 +92,20 @@ async def test_serving_kumamoto_with_defaults_stays_under_500_mb(
     cli, reference, kumamoto_area, tmp_path
 ):
     features = read_features(reference / "geodata/kumamoto/closures.geojson")
-    async with StandInBroker() as standin, Broker(standin.url) as producer:
+    async with (
+        StandInBroker() as standin,
+        Brokers(ConnectorSettings(broker=standin.url)) as brokers,
+    ):
+        producer = brokers.of()
         flags = ("--area", kumamoto_area, "--broker", standin.url)
         async with served(*flags, port=free_port(), cwd=tmp_path) as process:
             for feature in features:
                 await producer.put_entity(entity_of(feature))
 
             async def last_result():
-                return (await producer.get_entity(entity_of(features[-1])["id"])).get("triage")
+                return (
+                    await producer.get_entity(entity_of(features[-1])["id"], "RoadRestriction")
+                ).get("triage")
 
             assert (await eventually(last_result))["trustedValue"]["value"] is False
             assert psutil.Process(process.pid).memory_info().rss < 500e6

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from connector.routes import bind_routes
 from connector.settings import ROAD_ROUTE, Route
-from connector.triage import bind_routes
 from engine.errors import InputError
 from engine.profiles import load_profiles, parse_profile
 from michiban import bundled

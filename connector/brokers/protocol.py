@@ -1,0 +1,80 @@
+"""What the connector asks of a broker, whichever API it speaks. Entities are in NGSI-LD's form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from engine.errors import InputError, MichibanError
+
+type Entity = dict[str, Any]
+
+
+class BrokerUnavailableError(MichibanError):
+    """The broker cannot be reached or cannot answer now. `status` is None without an answer."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class BrokerRefusedError(InputError):
+    """The broker refused a request, and would refuse it again."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subscription:
+    id: str
+    type: str
+    watched: Sequence[str]
+    # An http, https or mqtt URI, and what the broker sends along with each notification.
+    endpoint: str
+    headers: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubscriptionState:
+    active: bool
+    endpoint: str
+    # Why the latest delivery failed, when the broker says that it did.
+    failure: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """Entities with their `modifiedAt`, how many match in all, and the broker's own time."""
+
+    entities: list[Entity]
+    total: int
+    read_at: datetime
+
+
+class Broker(Protocol):
+    """One tenant of a broker, under one context."""
+
+    url: str
+
+    async def put_subscription(self, subscription: Subscription) -> None:
+        """Create it, or bring the one with its id up to date and resume it."""
+
+    async def get_subscription(self, subscription_id: str) -> SubscriptionState | None: ...
+
+    async def delete_subscription(self, subscription_id: str) -> None:
+        """One that is not there is no error."""
+
+    async def query(
+        self, entity_type: str, *, modified_since: datetime | None, offset: int, limit: int
+    ) -> Page: ...
+
+    async def get_entity(self, entity_id: str, entity_type: str) -> Entity | None: ...
+
+    async def put_entity(self, entity: Mapping[str, Any]) -> None:
+        """Create the entity, or set its attributes on the one with its id."""
+
+    async def set_attributes(
+        self, entity_id: str, entity_type: str, attributes: Mapping[str, Any]
+    ) -> None: ...

@@ -1,0 +1,47 @@
+"""What every part of the connector works with."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from casework.desk import Desk
+from connector.brokers import Broker, Brokers
+from connector.inbox import Inbox, queue_key
+from connector.routes import BoundRoute
+from connector.settings import ConnectorSettings, Route
+from engine.queues import Queue
+from engine.store import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parts:
+    settings: ConnectorSettings
+    database: Database
+    desk: Desk
+    brokers: Brokers
+    # By the route's key.
+    routes: Mapping[str, BoundRoute]
+    inbox: Inbox
+    # Apart from the inbox, so that no decision waits for the broker.
+    rereads: Queue
+    installation: str
+    secret: str
+    # The service as the broker sees it.
+    listener_url: str
+
+    def broker_of(self, route: Route) -> Broker:
+        return self.brokers.of(route.tenant, route.context)
+
+    def reread(self, connection: Connection, route: str, entity_id: str) -> None:
+        """Have the entity read from the broker, to learn what it holds or that it is gone."""
+        self.rereads.add(
+            connection, [(queue_key(route, entity_id), {"route": route, "id": entity_id})]
+        )
+
+
+def subscription_id(installation: str, name: str) -> str:
+    """Stable, since subscriptions without an id pile up in the broker, and each one notifies."""
+    digest = hashlib.sha256(f"{installation} {name}".encode()).hexdigest()
+    return f"urn:ngsi-ld:Subscription:michiban-{digest[:16]}"
