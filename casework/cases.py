@@ -1,6 +1,6 @@
 """Reports, the cases made of them, and how a case is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,6 +14,7 @@ from engine.decisions import Decision
 
 URGENT = "urgent"
 PUBLISH = "publish"
+REVIEW = "review"
 REJECT = "reject"
 # Among a report's problems: its entity is gone from the broker.
 DELETED = "entity_deleted"
@@ -73,6 +74,11 @@ def with_decision(before: Case | None, report: Report, decision: Decision, actio
 def find_case(connection: Connection, route: str, ref: str) -> Case | None:
     row = connection.execute(_BY_REF, {"route": route, "ref": ref}).first()
     return None if row is None else _case(row)
+
+
+def find_cases(connection: Connection, route: str, refs: Collection[str]) -> dict[str, Case]:
+    rows = connection.execute(cases.select().where(cases.c.route == route, cases.c.ref.in_(refs)))
+    return {row.ref: _case(row) for row in rows}
 
 
 def get_case(connection: Connection, case_id: str) -> Case:

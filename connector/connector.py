@@ -1,65 +1,94 @@
 """The connector's parts, put together."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-from aiohttp import web
 from sqlalchemy import Connection, func, select
 
-from casework.desk import Desk
-from connector.broker import Broker
-from connector.inbox import Inbox, forget_old_digests
-from connector.listener import PATH, Listener
-from connector.subscriptions import Subscriptions, subscription_id
+from connector.brokers import Subscription
+from connector.listener import PATH, SECRET_HEADER, Listener
+from connector.mqtt import MqttListener
+from connector.outgoing import Outgoing
+from connector.parts import Parts, subscription_id
+from connector.reading import Reader
+from connector.reconciliation import Reconciler
+from connector.sensors import Sensors
+from connector.settings import Route
+from connector.subscriptions import Subscriptions, Wanted
 from connector.tables import unreadable
-from connector.triage import BoundRoute, Triage
+from connector.triage import Triage
 from engine.errors import StoreError
-from engine.store import Database
 
 # Few at once, so that a backlog waits in the inbox and not against the facts' deadlines.
 _DECISIONS_IN_FLIGHT = 4
-# httpx costs more for each request beyond this.
-_WRITES_IN_FLIGHT = 8
+_REREADS_IN_FLIGHT = 2
 
 
 class Connector:
-    def __init__(
-        self,
-        *,
-        database: Database,
-        desk: Desk,
-        broker: Broker,
-        routes: Mapping[str, BoundRoute],
-        installation: str,
-        secret: str,
-    ) -> None:
-        subscribed = {subscription_id(installation, b.route): b.route for b in routes.values()}
-        self._database = database
-        self._inbox = Inbox(database, subscribed)
-        self._triage = Triage(database, desk, broker, routes, self._inbox.queue)
-        self.subscriptions = Subscriptions(broker, subscribed, secret)
-        self.http_routes = [web.post(PATH, Listener(self._inbox, secret).notify)]
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._outgoing = Outgoing(parts)
+        sensors = Sensors(parts)
+        triage = Triage(parts, sensors)
+        self.wanted: list[Wanted] = []
+        self.reconciler = Reconciler(parts, self._outgoing.repair, self._renew)
+        on_gap = parts.inbox.on_unreadable = self.reconciler.after_gap
+        self.subscriptions = Subscriptions(parts, self.wanted, on_gap)
+        self._mqtt = MqttListener(parts, on_gap) if parts.settings.mqtt else None
+        self.wanted += [self._subscribed(b.route) for b in parts.routes.values() if not b.requires]
+        self.http_routes = list(Listener(parts.inbox, parts.secret, parts.settings).routes)
+        # Each works until cancelled. What is stored is decided even while the broker is down.
+        self.workers: list[Callable[[], Coroutine[None, None, None]]] = [
+            partial(parts.inbox.queue.work, triage.handle, concurrency=_DECISIONS_IN_FLIGHT),
+            partial(parts.rereads.work, triage.reread, concurrency=_REREADS_IN_FLIGHT),
+            self._outgoing.work,
+            sensors.work,
+            self.subscriptions.work,
+            self.reconciler.work,
+            self._tidy,
+            *([self._mqtt.work] if self._mqtt else []),
+        ]
 
-    async def run(self, listener_url: str) -> None:
-        """Work until cancelled. What is already stored is decided even while the broker is down."""
-        inbox, triage = self._inbox.queue, self._triage
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(inbox.work(triage.handle, concurrency=_DECISIONS_IN_FLIGHT))
-            tasks.create_task(triage.outbox.work(triage.write_back, concurrency=_WRITES_IN_FLIGHT))
-            tasks.create_task(triage.rereads.work(triage.reread, concurrency=1))
-            tasks.create_task(self.subscriptions.establish(listener_url))
-            while True:
-                with suppress(StoreError):
-                    await self._database.write(forget_old_digests)
-                await asyncio.sleep(3600)
+    @property
+    def warnings(self) -> list[str]:
+        """Why notifications may be late or missing."""
+        return [
+            *(f"{name}: {fault}" for name, fault in self.subscriptions.faults.items()),
+            *self.reconciler.warnings,
+            *([f"MQTT: {self._mqtt.problem}"] if self._mqtt and self._mqtt.problem else []),
+        ]
 
     def backlog(self, connection: Connection) -> dict[str, Any]:
         return {
-            "inbox": asdict(self._inbox.queue.backlog(connection)),
-            "outbox": asdict(self._triage.outbox.backlog(connection)),
-            "rereads": asdict(self._triage.rereads.backlog(connection)),
+            "inbox": asdict(self._parts.inbox.queue.backlog(connection)),
+            "rereads": asdict(self._parts.rereads.backlog(connection)),
+            **self._outgoing.backlog(connection),
             "unreadable": connection.scalar(select(func.count()).select_from(unreadable)),
         }
+
+    def _subscribed(self, route: Route) -> Wanted:
+        parts = self._parts
+        subscription = Subscription(
+            id=subscription_id(parts.installation, route.key),
+            type=route.type,
+            watched=Reader(route).watched,
+            endpoint=self._mqtt.endpoint if self._mqtt else parts.listener_url + PATH,
+            headers={SECRET_HEADER: parts.secret},
+        )
+        return Wanted(route.key, parts.broker_of(route), subscription)
+
+    def _renew(self, route: str) -> None:
+        # All of them over MQTT: Orion-LD keeps its dead connection while any subscription uses it.
+        for wanted in self.wanted:
+            if self._mqtt or wanted.name == route:
+                self.subscriptions.renew(wanted.name)
+
+    async def _tidy(self) -> None:
+        while True:
+            with suppress(StoreError):
+                await self._parts.database.write(self._parts.inbox.tidy)
+            await asyncio.sleep(3600)

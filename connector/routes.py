@@ -14,6 +14,8 @@ class BoundRoute:
     route: Route
     profile: Profile
     result: ResultFormat
+    # The keys of the earlier routes that it builds on, by the profile's names for them.
+    requires: Mapping[str, str]
 
 
 def bind_routes(routes: Sequence[Route], profiles: Mapping[str, Profile]) -> dict[str, BoundRoute]:
@@ -30,5 +32,28 @@ def bind_routes(routes: Sequence[Route], profiles: Mapping[str, Profile]) -> dic
             if (other.source, other.attribute) == (route.source, route.attribute):
                 raise InputError(f"two routes write '{route.attribute}' on {route.type} entities")
         profile = profiles[route.profile]
-        bound[route.key] = BoundRoute(route, profile, ResultFormat(profile))
+        bound[route.key] = BoundRoute(
+            route, profile, ResultFormat(profile), _earlier(route, profile, bound)
+        )
     return bound
+
+
+def _earlier(route: Route, profile: Profile, bound: Mapping[str, BoundRoute]) -> dict[str, str]:
+    wanted = {each.name: each.profile for each in profile.requires}
+    if route.requires.keys() != wanted.keys():
+        names = ", ".join(wanted) or "nothing"
+        raise InputError(
+            f"the `requires` of the route '{route.key}' must name {names}, as its profile does"
+        )
+    offered = {
+        (each.route.attribute, each.profile.id): key
+        for key, each in bound.items()
+        if each.route.source == route.source
+    }
+    for name, attribute in route.requires.items():
+        if (attribute, wanted[name]) not in offered:
+            raise InputError(
+                f"the route '{route.key}' requires '{attribute}', but no route before it writes "
+                f"that attribute on the same entities with the profile '{wanted[name]}'"
+            )
+    return {name: offered[attribute, wanted[name]] for name, attribute in route.requires.items()}

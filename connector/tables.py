@@ -25,3 +25,21 @@ unreadable = Table(
     Column("cause", Text, nullable=False),
     Column("body", LargeBinary, nullable=False),
 )
+
+# What reconciliation knows the broker to hold, and how far it has read.
+entities = Table(
+    "entities",
+    metadata,
+    Column("route", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("seen_at", Timestamp, nullable=False),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("route", Text, primary_key=True),
+    Column("first_at", Timestamp, nullable=False),
+    Column("read_to", Timestamp),
+    Column("all_read_at", Timestamp),
+)

@@ -1,124 +1,145 @@
-"""From an entity in the inbox to a decision, a case and a write-back in the outbox."""
+"""From an entity in the inbox to its case."""
 
+import hashlib
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
 from casework.cases import Case, Report, find_case, record_repeat, was_decided
-from casework.desk import Desk
-from connector.broker import Broker
-from connector.inbox import Entry, queue_key
+from connector import census
+from connector.inbox import Entry
+from connector.parts import Parts
+from connector.reading import Reader
 from connector.reports import report_of
-from connector.results import ResultFormat
-from connector.settings import Route
+from connector.routes import BoundRoute
+from connector.sensors import Sensors
+from engine.access import RefusedError
 from engine.clock import format_time, parse_time
 from engine.decisions import Decision
 from engine.errors import InputError
-from engine.profiles import Profile
-from engine.queues import Job, Queue
+from engine.jsontext import dump_json
+from engine.queues import Job
 from engine.reviews import find_review
-from engine.store import Database
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class BoundRoute:
-    route: Route
-    profile: Profile
-    result: ResultFormat
-
-
-def bind_routes(routes: Sequence[Route], profiles: Mapping[str, Profile]) -> dict[str, BoundRoute]:
-    """Check the routes against each other and against their profiles."""
-    bound: dict[str, BoundRoute] = {}
-    for route in routes:
-        if route.profile not in profiles:
-            raise InputError(
-                f"the route '{route.key}' names the profile '{route.profile}', "
-                f"but the profiles are: {', '.join(sorted(profiles))}"
-            )
-        for other in (earlier.route for earlier in bound.values()):
-            if other.key == route.key:
-                raise InputError(f"two routes are named '{route.key}'")
-            if (other.type, other.attribute) == (route.type, route.attribute):
-                raise InputError(f"two routes write '{route.attribute}' on {route.type} entities")
-        profile = profiles[route.profile]
-        bound[route.key] = BoundRoute(route, profile, ResultFormat(profile))
-    return bound
-
-
 class Triage:
-    def __init__(
-        self,
-        database: Database,
-        desk: Desk,
-        broker: Broker,
-        routes: Mapping[str, BoundRoute],
-        inbox: Queue,
-    ) -> None:
-        self._database = database
-        self._broker = broker
-        self._routes = routes
-        self._inbox = inbox
-        self._desk = desk
-        desk.listeners.append(self._queue_write_back)
-        self.outbox = Queue(database, "outbox.broker")
-        # Apart from the inbox, so that no decision waits for the broker.
-        self.rereads = Queue(database, "rereads")
+    def __init__(self, parts: Parts, sensors: Sensors) -> None:
+        self._parts = parts
+        self._database = parts.database
+        self._sensors = sensors
+        self._readers = {key: Reader(bound.route) for key, bound in parts.routes.items()}
+        parts.desk.listeners.append(self._pass_on)
 
     async def handle(self, job: Job) -> None:
         """Safe to repeat after a crash: the case then has these inputs already."""
         entry = Entry(**job.payload)
-        if (bound := self._routes.get(entry.route)) is None:
-            raise InputError(f"the settings no longer have the route '{entry.route}'")
-        report = report_of(entry.entity, bound.route, parse_time(entry.as_of))
+        bound, entity_id = self._route(entry.route), entry.entity["id"]
+        bare = self._readers[entry.route].is_bare(entry.entity) or "deletedAt" in entry.entity
+        if bare and not (entry.read or entry.deleted):
+            await self._reread(entry.route, entity_id)
+        elif bound.route.sensor:
+            await self._sensors.handle(bound, entry)
+        elif entry.deleted:
+            if case := await self._case(entry.route, entity_id):
+                await self._parts.desk.withdraw(case)
+        else:
+            report = report_of(entry.entity, bound.route, parse_time(entry.as_of))
+            report = replace(report, historical=entry.historical)
+            await (self._chained(bound, report) if bound.requires else self._report(entry, report))
+
+    async def reread(self, job: Job) -> None:
+        """Put the entity in the inbox as the broker has it now."""
+        key, entity_id = job.payload["route"], job.payload["id"]
+        bound, case = self._route(key), await self._case(key, entity_id)
+        raw = await self._parts.broker_of(bound.route).get_entity(entity_id, bound.route.type)
+        entry = None
+        if raw is None:
+            entry = Entry(route=key, entity={"id": entity_id}, as_of=None, deleted=True)
+        elif not bound.requires and (entity := self._readers[key].read(raw)):
+            known = format_time(case.report.as_of) if case and case.report.as_of else None
+            as_of = entity.get("modifiedAt")
+            entry = Entry(route=key, entity=entity, as_of=as_of, newer_than=known, read=True)
+
+        def queue(connection: Connection) -> None:
+            if raw is None:
+                census.forget(connection, key, entity_id)
+            else:
+                census.note_seen(connection, key, [entity_id])
+            self._parts.inbox.queue.add(connection, [entry.as_job()] if entry else [])
+
+        await self._database.write(queue)
+
+    async def _report(self, entry: Entry, report: Report) -> None:
         case = await self._case(report.route, report.ref)
         late = case is not None and _is_late(entry, report, case)
         if case and case.report.input_hash == report.input_hash:
             if not late and (as_of := report.as_of) and as_of != case.report.as_of:
                 await self._database.write(lambda c: record_repeat(c, case, as_of))
         elif case and late:
-            # It may be the only word of someone in danger, so it is assessed all the same.
+            # The broker's clock may have been set back, and then it is not late at all.
+            await self._reread(report.route, report.ref)
+            # If it is, it may still be the only word of someone in danger.
             if not await self._database.read(lambda c: was_decided(c, case, report)):
-                await self._decide(report, late=True)
-            # Or the broker's clock was set back, and it is not late at all.
-            reread = (job.key, {"route": report.route, "ref": report.ref})
-            await self._database.write(lambda c: self.rereads.add(c, [reread]))
+                await self._parts.desk.assess_late(report)
         else:
             await self._decide(report)
 
-    async def reread(self, job: Job) -> None:
-        """Put the entity in the inbox as the broker has it now."""
-        route, ref = job.payload["route"], job.payload["ref"]
-        case = await self._case(route, ref)
-        if entity := await self._broker.get_entity(ref):
-            known = format_time(case.report.as_of) if case and case.report.as_of else None
-            as_of = entity.get("modifiedAt")
-            entry = Entry(route=route, entity=entity | {"id": ref}, as_of=as_of, newer_than=known)
-            await self._database.write(lambda c: self._inbox.add(c, [entry.as_job()]))
+    async def _chained(self, bound: BoundRoute, report: Report) -> None:
+        """Its inputs are the earlier routes' decisions too, and what people made of them."""
 
-    async def write_back(self, job: Job) -> None:
-        await self._broker.set_attributes(job.payload["ref"], job.payload["attributes"])
+        def basis(connection: Connection) -> list[object]:
+            earlier = (find_case(connection, key, report.ref) for key in bound.requires.values())
+            reviews = (
+                (c.decision_id, find_review(connection, c.decision_id)) for c in earlier if c
+            )
+            return [(decision, review and review.final_action) for decision, review in reviews]
+
+        inputs = [report.input_hash, await self._database.read(basis)]
+        report = replace(report, input_hash=hashlib.sha256(dump_json(inputs)).hexdigest())
+        case = await self._case(report.route, report.ref)
+        if case and case.report.input_hash == report.input_hash:
+            return
+        try:
+            await self._decide(report)
+        except RefusedError as error:
+            # An earlier route has yet to decide, and will pass it on again; or a person has.
+            logger.info("%s: %s does not decide: %s", report.ref, report.route, error)
+
+    def _pass_on(self, connection: Connection, case: Case, decision: Decision) -> None:
+        report = case.report
+        if not report.deleted:
+            census.note_seen(connection, report.route, [report.entity["id"]])
+        entry = partial(
+            Entry,
+            entity=dict(report.entity),
+            as_of=None,
+            read=True,
+            historical=report.historical,
+            deleted=report.deleted,
+        )
+        later = (
+            key for key, b in self._parts.routes.items() if report.route in b.requires.values()
+        )
+        self._parts.inbox.queue.add(connection, (entry(route=key).as_job() for key in later))
+
+    async def _decide(self, report: Report) -> None:
+        decision = await self._parts.desk.decide(report)
+        logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
+
+    async def _reread(self, route: str, entity_id: str) -> None:
+        await self._database.write(lambda c: self._parts.reread(c, route, entity_id))
 
     async def _case(self, route: str, ref: str) -> Case | None:
         return await self._database.read(lambda connection: find_case(connection, route, ref))
 
-    async def _decide(self, report: Report, *, late: bool = False) -> None:
-        decision = await self._desk.decide(report, late=late)
-        logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
-
-    def _queue_write_back(self, connection: Connection, case: Case, decision: Decision) -> None:
-        route, ref = case.report.route, case.report.ref
-        if (bound := self._routes.get(route)) is None:
-            return
-        review = find_review(connection, case.review_id)
-        attributes = {bound.route.attribute: bound.result.render(case, decision, review)}
-        self.outbox.add(
-            connection, [(queue_key(route, ref), {"ref": ref, "attributes": attributes})]
-        )
+    def _route(self, key: str) -> BoundRoute:
+        if key not in self._parts.routes:
+            raise InputError(f"the settings no longer have the route '{key}'")
+        return self._parts.routes[key]
 
 
 def _is_late(entry: Entry, report: Report, case: Case) -> bool:

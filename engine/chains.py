@@ -42,7 +42,7 @@ def read_chain(
     if ref is None:
         raise RefusedError("invalid_request", "ref: a profile that requires decisions needs one")
     given = _usable(connection, caller, profile, ref, ids)
-    replaces = _newest(connection, profile.id, ref, caller.client)
+    replaces = newest_decision(connection, profile.id, ref, caller.client)
     if (review := find_review(connection, replaces)) and review.status == "resolved":
         message = "a person has resolved the decision that this one would replace"
         raise RefusedError("resolved_by_person", message)
@@ -72,7 +72,7 @@ def _usable(
             if not wanted.optional:
                 raise RefusedError("invalid_request", f"decisions.{wanted.name} is required")
             continue
-        newest = _newest(connection, wanted.profile, ref, caller.client)
+        newest = newest_decision(connection, wanted.profile, ref, caller.client)
         review = find_review(connection, newest)
         fits = newest == ids[wanted.name].lower() and caller.may_use(wanted.profile)
         decision = find(connection, newest) if newest and fits else None
@@ -96,7 +96,7 @@ def _unusable(name: str) -> RefusedError:
     return RefusedError("invalid_request", f"decisions.{name} is not a usable decision")
 
 
-def _newest(connection: Connection, profile: str, ref: str, client: str) -> str | None:
+def newest_decision(connection: Connection, profile: str, ref: str, client: str) -> str | None:
     c = decisions.c
     query = select(c.id).where(c.ref == ref, c.profile == profile, c.client == client)
     newest: str | None = connection.scalar(query.order_by(c.seq.desc()).limit(1))

@@ -83,6 +83,8 @@ class FactType:
     negative: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     settings: type[FactSettings] = FactSettings
     timeout_s: float = 3.0
+    # The details of `error` that lie in the request, so that asking again cannot help.
+    lasting_errors: frozenset[str] = frozenset()
     # From a fact's name and settings, its words in explanations. Without it, names are quoted.
     wording: Callable[[str, Any], FactWording] | None = None
 

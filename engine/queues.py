@@ -87,6 +87,10 @@ class Queue:
             connection.execute(jobs.insert(), rows)
             self._database.after_commit(self._changed.set)
 
+    def waiting_among(self, connection: Connection, keys: Collection[str]) -> set[str]:
+        waiting = (jobs.c.queue == self.name, jobs.c.key.in_(keys), jobs.c.due_at.is_not(None))
+        return set(connection.scalars(select(jobs.c.key).where(*waiting)))
+
     def backlog(self, connection: Connection) -> Backlog:
         """A job that is planned for later does not count until then."""
         waiting = (jobs.c.due_at <= clock.now()) | (

@@ -36,9 +36,16 @@ class DetourSettings(_OnRoads):
     snap_points: bool = False
 
 
+_OF_THE_PLACE = frozenset(
+    {"too_many_positions", "too_many_parts", "too_many_tiles", "off_legend_colour"}
+    | {"no_road_nearby", "no_matching_road", "section_too_long", "section_is_a_ring"}
+    | {"not_a_car_road", "not_a_walking_route"}
+)
+
 INSIDE = FactType(
     name="inside",
     settings=InsideSettings,
+    lasting_errors=_OF_THE_PLACE,
     fields={
         "inside": "boolean",
         "rank": "number",
@@ -54,6 +61,7 @@ _OF_A_SITE = ("distance_m", "name", "walk_m", "walk_extra_m", "walk_cut_off_m")
 NEAREST = FactType(
     name="nearest",
     settings=NearestSettings,
+    lasting_errors=_OF_THE_PLACE,
     fields={
         "found": "boolean",
         "distance_m": "number",
@@ -69,6 +77,7 @@ NEAREST = FactType(
 DETOUR = FactType(
     name="detour",
     settings=DetourSettings,
+    lasting_errors=_OF_THE_PLACE,
     fields={
         "possible": "boolean",
         "extra_m": "number",

@@ -14,11 +14,14 @@ from sqlalchemy import Connection
 
 from casework.desk import Desk, Handling
 from casework.tables import cases
-from connector.broker import Broker
+from connector.brokers import Brokers
 from connector.connector import Connector
-from connector.triage import bind_routes
+from connector.inbox import Inbox
+from connector.parts import Parts, subscription_id
+from connector.routes import bind_routes
 from engine.audit.retention import retain
 from engine.errors import InputError, StoreError
+from engine.queues import Queue
 from michiban.api import add_api
 from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
@@ -58,7 +61,8 @@ class Service:
             backlog = await self.core.database.read(self._backlog)
         except StoreError as error:
             problem = str(error)
-        return {"ready": problem is None, "problem": problem, **backlog}
+        warnings = self.connector.warnings if self.connector else []
+        return {"ready": problem is None, "problem": problem, "warnings": warnings, **backlog}
 
     async def is_idle(self) -> bool:
         """Whether every queue has been worked off."""
@@ -84,7 +88,10 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         listening = stack.enter_context(_listen(settings.host, settings.port))
         url = _own_url(settings.host, listening.getsockname()[1])
         core = await stack.enter_async_context(open_core(settings, profiles=profiles))
-        handling = {key: Handling(b.profile, b.route.trusted) for key, b in routes.items()}
+        handling = {
+            key: Handling(b.profile, b.route.trusted, f"route:{b.route.source}")
+            for key, b in routes.items()
+        }
         desk = Desk(core.database, core.decider, handling, core.in_force)
         workers: list[Worker] = [desk.work, core.callbacks.work]
         if days := settings.log_retention_days:
@@ -93,18 +100,26 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         app = web.Application()
         connector = None
         if settings.broker:
-            broker = Broker(
-                settings.broker, token=settings.broker_token, api_key=settings.broker_api_key
-            )
-            connector = Connector(
+            installation = core.state.secret("installation-id")
+            subscribed = {
+                subscription_id(installation, key): bound.route
+                for key, bound in routes.items()
+                if not bound.requires
+            }
+            parts = Parts(
+                settings=settings,
                 database=core.database,
                 desk=desk,
-                broker=await stack.enter_async_context(broker),
+                brokers=await stack.enter_async_context(Brokers(settings)),
                 routes=routes,
-                installation=core.state.secret("installation-id"),
+                inbox=Inbox(core.database, subscribed, settings),
+                rereads=Queue(core.database, "rereads"),
+                installation=installation,
                 secret=settings.secret or core.state.secret("notify-secret"),
+                listener_url=settings.public_url or url,
             )
-            workers.append(partial(connector.run, settings.public_url or url))
+            connector = Connector(parts)
+            workers += connector.workers
             app.add_routes(connector.http_routes)
         work = asyncio.create_task(_work(workers))
         stack.push_async_callback(_stop, work)

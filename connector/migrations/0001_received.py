@@ -20,3 +20,16 @@ def upgrade() -> None:
         Column("cause", Text, nullable=False),
         Column("body", LargeBinary, nullable=False),
     )
+    op.create_table(
+        "entities",
+        Column("route", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("seen_at", String(24), nullable=False),
+    )
+    op.create_table(
+        "sweeps",
+        Column("route", Text, primary_key=True),
+        Column("first_at", String(24), nullable=False),
+        Column("read_to", String(24)),
+        Column("all_read_at", String(24)),
+    )

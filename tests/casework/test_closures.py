@@ -34,7 +34,10 @@ class Office:
         content = json.dumps(load_profile(PROFILES / "road_closure.yaml").content)
         stricter = json.loads(content.replace("facts.drive.extra_m > 1500", fussy))
         profile = parse_profile(stricter, file="road_closure.yaml")
-        routes = {"own": Handling(profile, True), "public": Handling(profile, False)}
+        routes = {
+            "own": Handling(profile, True, "own"),
+            "public": Handling(profile, False, "public"),
+        }
         self.database, self.told = database, []
         self.desk = Desk(
             database, Decider(database, sources, Models(), b"key"), routes, closures.InForce()

@@ -1,0 +1,56 @@
+"""Which entities the broker is known to hold, and how far it has been read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from connector.tables import entities, sweeps
+from engine import clock
+
+
+@dataclass(frozen=True)
+class Progress:
+    # By the broker's clock: the first connection, and up to when changes have been read.
+    first_at: datetime
+    read_to: datetime | None = None
+    # By ours: when every entity was last read.
+    all_read_at: datetime | None = None
+
+
+def progress_of(connection: Connection, route: str) -> Progress | None:
+    row = connection.execute(sweeps.select().where(sweeps.c.route == route)).first()
+    return Progress(row.first_at, row.read_to, row.all_read_at) if row else None
+
+
+def save_progress(connection: Connection, route: str, progress: Progress) -> None:
+    connection.execute(sweeps.delete().where(sweeps.c.route == route))
+    connection.execute(sweeps.insert(), vars(progress) | {"route": route})
+
+
+def note_seen(connection: Connection, route: str, ids: Collection[str]) -> None:
+    now, among = clock.now(), (entities.c.route == route) & entities.c.id.in_(ids)
+    known = connection.scalars(
+        entities.update().where(among).values(seen_at=now).returning(entities.c.id)
+    )
+    if new := set(ids) - set(known):
+        connection.execute(
+            entities.insert(), [{"route": route, "id": i, "seen_at": now} for i in new]
+        )
+
+
+def count_known(connection: Connection, route: str) -> int:
+    query = select(func.count()).select_from(entities).where(entities.c.route == route)
+    return connection.scalar(query) or 0
+
+
+def forget_unseen(connection: Connection, route: str, since: datetime) -> list[str]:
+    unseen = entities.delete().where(entities.c.route == route, entities.c.seen_at < since)
+    return list(connection.scalars(unseen.returning(entities.c.id)))
+
+
+def forget(connection: Connection, route: str, entity_id: str) -> None:
+    connection.execute(
+        entities.delete().where(entities.c.route == route, entities.c.id == entity_id)
+    )

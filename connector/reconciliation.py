@@ -1,0 +1,187 @@
+"""Asking the broker for what it never notified.
+
+A sweep reads only what changed since the last one. Deletions leave nothing to read, so they show
+as a count: every entity is read when the broker has fewer than are known, and once a day.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection
+
+from casework.cases import Case, Report, find_cases
+from casework.restriction import restriction_of
+from connector import census
+from connector.brokers import Page
+from connector.census import Progress
+from connector.inbox import Entry, queue_key
+from connector.parts import Parts
+from connector.reading import Reader
+from connector.reports import report_of
+from connector.settings import Route
+from engine import clock
+from engine.errors import MichibanError
+
+logger = logging.getLogger(__name__)
+
+PAGE_SIZE = 1000
+# The broker's time comes in whole seconds, and a write is stamped before it can be read.
+_OVERLAP = timedelta(seconds=3)
+_READ_ALL_EVERY = timedelta(days=1)
+# Between sweeps, however many gaps are reported.
+_PAUSE_S = 0.2
+
+type Repair = Callable[[Connection, Case, Any], None]
+type _Found = tuple[dict[str, Any], Report]
+
+
+class Reconciler:
+    """`on_silence` is told of a route whose changes were found here and never notified."""
+
+    def __init__(self, parts: Parts, repair: Repair, on_silence: Callable[[str], None]) -> None:
+        self._parts = parts
+        self._repair = repair
+        self._on_silence = on_silence
+        self._started = clock.now()
+        self._gap = asyncio.Event()
+        self._faults: dict[str, str] = {}
+        # By route: how many notifications had come when it was last found silent.
+        self._silent_at: dict[str, int] = {}
+        self.sweeps = 0
+
+    def after_gap(self) -> None:
+        self._gap.set()
+
+    @property
+    def warnings(self) -> list[str]:
+        heard = self._parts.inbox.heard
+        silent = "the broker has changes that it did not notify; they are found by asking"
+        return [
+            *(f"{route}: cannot reconcile: {fault}" for route, fault in self._faults.items()),
+            *(f"{route}: {silent}" for route, n in self._silent_at.items() if heard[route] == n),
+        ]
+
+    async def work(self) -> None:
+        """Until cancelled. The first sweep follows the first subscription, which is a gap."""
+        settings, heard = self._parts.settings, self._parts.inbox.heard
+        before = heard.copy()
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._gap.wait(), settings.reconcile_seconds)
+            expected, started = self._gap.is_set(), heard.copy()
+            self._gap.clear()
+            missed = [key for key, b in self._parts.routes.items() if await self._try(b.route)]
+            self.sweeps += 1
+            suspects = [] if expected else [key for key in missed if heard[key] == before[key]]
+            # Their notifications may be on the way.
+            await asyncio.sleep(min(settings.watch_seconds, 2) if suspects else _PAUSE_S)
+            for key in suspects:
+                if heard[key] == before[key]:
+                    self._silent_at[key] = heard[key]
+                    self._on_silence(key)
+            before = started
+
+    async def _try(self, route: Route) -> int:
+        try:
+            missed = await self._reconcile(route)
+        except MichibanError as error:
+            if self._faults.get(route.key) != str(error):
+                logger.warning("%s: cannot reconcile: %s", route.key, error)
+            self._faults[route.key] = str(error)
+            return 0
+        self._faults.pop(route.key, None)
+        if missed:
+            logger.info("%s: found %d changes by asking the broker", route.key, missed)
+        return missed
+
+    async def _reconcile(self, route: Route) -> int:
+        database, broker = self._parts.database, self._parts.broker_of(route)
+        progress = await database.read(partial(census.progress_of, route=route.key))
+        # Ours first: an entity that is created meanwhile must not look like a deleted one.
+        known = await database.read(partial(census.count_known, route=route.key))
+        head = await broker.query(route.type, modified_since=None, offset=0, limit=1)
+        if progress is None:
+            skew = head.read_at - clock.now()
+            progress = Progress(self._started + (skew if abs(skew) > _OVERLAP else timedelta()))
+            await database.write(partial(census.save_progress, route=route.key, progress=progress))
+        started, read_to, all_read_at = clock.now(), progress.read_to, progress.all_read_at
+        since = None
+        recent = all_read_at is not None and started - all_read_at < _READ_ALL_EVERY
+        # A broker whose clock was set back stamps its changes before what has been read.
+        if read_to and recent and known <= head.total and read_to - _OVERLAP <= head.read_at:
+            since = read_to - _OVERLAP
+        missed = await self._sweep(route, since, progress.first_at)
+        done = replace(
+            progress, read_to=head.read_at, all_read_at=all_read_at if since else started
+        )
+
+        def finish(connection: Connection) -> None:
+            census.save_progress(connection, route.key, done)
+            if since is None:
+                # Paging can skip an entity while others are deleted, so each is asked for by id.
+                for entity_id in census.forget_unseen(connection, route.key, started):
+                    self._parts.reread(connection, route.key, entity_id)
+
+        await database.write(finish)
+        return missed
+
+    async def _sweep(self, route: Route, since: datetime | None, first_at: datetime) -> int:
+        broker, reader = self._parts.broker_of(route), Reader(route)
+        missed = offset = 0
+        while True:
+            page = await broker.query(
+                route.type, modified_since=since, offset=offset, limit=PAGE_SIZE
+            )
+            ids, found = await asyncio.to_thread(_read_page, page, reader, route)
+            compare = partial(self._compare, route=route, ids=ids, found=found, first_at=first_at)
+            missed += await self._parts.database.write(compare) if ids else 0
+            offset += len(page.entities)
+            if not page.entities or offset >= page.total:
+                return missed
+
+    def _compare(
+        self,
+        connection: Connection,
+        *,
+        route: Route,
+        ids: set[str],
+        found: list[_Found],
+        first_at: datetime,
+    ) -> int:
+        """Queue what differs from its case. Gives how many of those no notification has brought."""
+        census.note_seen(connection, route.key, ids)
+        cases, inbox = find_cases(connection, route.key, ids), self._parts.inbox.queue
+        entries = []
+        for entity, report in found:
+            case = cases.get(report.ref)
+            old = case is None and report.as_of is not None and report.as_of < first_at
+            if case and (route.requires or case.report.input_hash == report.input_hash):
+                self._repair(connection, case, entity.get(route.attribute))
+            elif not route.requires and not (
+                old and restriction_of(report.entity).status == "open"
+            ):
+                as_of = entity.get("modifiedAt")
+                entries.append(
+                    Entry(route=route.key, entity=entity, as_of=as_of, read=True, historical=old)
+                )
+        keys = {queue_key(route.key, entry.entity["id"]) for entry in entries}
+        unnotified = 0 if route.sensor else len(keys - inbox.waiting_among(connection, keys))
+        inbox.add(connection, map(Entry.as_job, entries))
+        return unnotified
+
+
+def _read_page(page: Page, reader: Reader, route: Route) -> tuple[set[str], list[_Found]]:
+    ids, found = set(), []
+    for raw in page.entities:
+        if isinstance(raw, dict) and isinstance(raw.get("id"), str) and raw["id"].isprintable():
+            ids.add(raw["id"])
+            if entity := reader.read(raw):
+                as_of = clock.parse_time(entity.get("modifiedAt"))
+                found.append((entity, report_of(entity, route, as_of)))
+    return ids, found
