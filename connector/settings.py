@@ -1,7 +1,7 @@
 """The connector's settings."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -45,6 +45,31 @@ ROAD_INPUTS = (
 )
 
 
+class Thresholds(BaseModel):
+    """A flooding begins at `flood` or above, and ends at `dry` or below."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    flood: float
+    dry: float
+
+    @model_validator(mode="after")
+    def _dry_is_lower(self) -> Self:
+        if self.dry >= self.flood:
+            raise ValueError("`dry` must be lower than `flood`, or each ripple would be a flooding")
+        return self
+
+
+class Sensor(Thresholds):
+    """The route's entities are water-level sensors."""
+
+    level: Term
+    unit: Literal["m", "cm", "mm"]
+    silence_minutes: Annotated[float, Field(gt=0, le=525_600)] = 30
+    # For single sensors, by entity id.
+    thresholds: dict[str, Thresholds] = {}
+
+
 class Route(BaseModel):
     """Sends one entity type to one profile."""
 
@@ -61,6 +86,7 @@ class Route(BaseModel):
     context: HttpUrl | None = None
     # By the profile's names for them: the result attributes of earlier routes.
     requires: dict[str, Term] = {}
+    sensor: Sensor | None = None
 
     @model_validator(mode="after")
     def _result_is_no_input(self) -> Self:
@@ -70,6 +96,17 @@ class Route(BaseModel):
                 "so each result would ask for another decision"
             )
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _level_is_the_input(cls, given: Any) -> Any:
+        sensor = given.get("sensor") if isinstance(given, dict) else None
+        level = sensor.get("level") if isinstance(sensor, dict) else getattr(sensor, "level", None)
+        if not isinstance(level, str):
+            return given
+        if given.get("inputs", [level]) != [level]:
+            raise ValueError("a sensor route watches its `level` alone: leave `inputs` out")
+        return given | {"inputs": [level]}
 
     @property
     def source(self) -> str:
@@ -96,6 +133,8 @@ class ConnectorSettings(BaseModel):
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
     # Decide and log, but write nothing to the broker beyond the subscriptions.
     shadow: bool = False
+    # Off, because anyone who can write to the broker could then answer a review.
+    review_through_broker: bool = False
     # How often the subscriptions are checked, and the broker is asked for what it never notified.
     watch_seconds: Annotated[float, Field(gt=0)] = 5
     reconcile_seconds: Annotated[float, Field(gt=0)] = 30

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, Column, Integer, LargeBinary, MetaData, Table, Text
 
 from engine.store import Schema, Timestamp
 
@@ -42,4 +42,15 @@ sweeps = Table(
     Column("first_at", Timestamp, nullable=False),
     Column("read_to", Timestamp),
     Column("all_read_at", Timestamp),
+)
+
+# What is remembered of each water-level sensor.
+gauges = Table(
+    "gauges",
+    metadata,
+    Column("route", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("state", JSON, nullable=False),
+    # The last sign of life; null once the silence since has been reported.
+    Column("heard_at", Timestamp),
 )

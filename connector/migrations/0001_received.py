@@ -1,7 +1,7 @@
 """What was received, and what of it could not be read."""
 
 from alembic import op
-from sqlalchemy import Column, Integer, LargeBinary, String, Text
+from sqlalchemy import JSON, Column, Integer, LargeBinary, String, Text
 
 revision = "0001"
 down_revision = None
@@ -32,4 +32,11 @@ def upgrade() -> None:
         Column("first_at", String(24), nullable=False),
         Column("read_to", String(24)),
         Column("all_read_at", String(24)),
+    )
+    op.create_table(
+        "gauges",
+        Column("route", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("state", JSON, nullable=False),
+        Column("heard_at", String(24)),
     )

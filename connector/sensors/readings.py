@@ -1,0 +1,87 @@
+"""What a sensor's entity says of the water."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from connector.inbox import Entry
+from connector.settings import Route, Sensor
+from engine.clock import parse_time
+
+# Symbols, UN/CEFACT codes and Japanese words.
+_MILLIMETRES = {
+    **dict.fromkeys(("m", "mtr", "メートル"), 1000),
+    **dict.fromkeys(("cm", "cmt", "センチ", "センチメートル"), 10),
+    **dict.fromkeys(("mm", "mmt", "ミリ", "ミリメートル"), 1),
+}
+_WRITTEN = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)\s*(\D*)")
+# What loggers send in place of a measurement. As a level, it would read as dry.
+_FAULT_CODE = re.compile(r"-99+(\.9+)?|-32768")
+# Where Smart Data Models keep the time of a measurement.
+_TIMES = ("dateObserved", "observationDateTime")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    # In the settings' unit. None when it cannot be read.
+    level: float | None
+    # By the sensor's clock.
+    observed_at: datetime | None = None
+    # By the broker's clock.
+    held_at: datetime | None = None
+    # Whether `held_at` is when the level was written, rather than anything else on the entity.
+    written: bool = False
+
+
+def reading_of(entry: Entry, sensor: Sensor) -> Reading:
+    attribute = _attribute(entry.entity, sensor.level)
+    times = (attribute.get("observedAt"), *(_value(entry.entity, name) for name in _TIMES))
+    modified_at = parse_time(attribute.get("modifiedAt"))
+    return Reading(
+        level=level_of(_value(entry.entity, sensor.level), attribute.get("unitCode"), sensor.unit),
+        observed_at=next(filter(None, map(parse_time, times)), None),
+        held_at=modified_at or parse_time(entry.as_of),
+        written=modified_at is not None or not (entry.read or entry.repeat),
+    )
+
+
+def level_of(value: object, unit_code: object, unit: str) -> float | None:
+    """The level in `unit`. A unit written in the text counts before the attribute's."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    if not (found := _WRITTEN.fullmatch(_plain(value))):
+        return None
+    factor = _MILLIMETRES.get(found[2] or _plain(unit_code or unit))
+    try:
+        number = float(found[1].replace(",", ""))
+    except ValueError:
+        return None
+    if factor is None or _FAULT_CODE.fullmatch(f"{number:g}"):
+        return None
+    # Rounded, or 0.29 m would fall just short of 29 cm.
+    level = round(number * factor / _MILLIMETRES[unit], 6)
+    return level if math.isfinite(level) else None
+
+
+def result_mark(entity: Mapping[str, Any], route: Route) -> str:
+    """Differs from one of our write-backs to the next."""
+    return str(_attribute(entity, route.attribute).get("observedAt", ""))
+
+
+def _plain(value: object) -> str:
+    text = unicodedata.normalize("NFKC", str(value))
+    return text.replace("\N{MINUS SIGN}", "-").strip().lower()
+
+
+def _attribute(entity: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    found = entity.get(name)
+    return found if isinstance(found, dict) else {"value": found}
+
+
+def _value(entity: Mapping[str, Any], name: str) -> Any:
+    value = _attribute(entity, name).get("value")
+    return value.get("@value") if isinstance(value, dict) else value

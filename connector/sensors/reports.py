@@ -1,0 +1,74 @@
+"""What a sensor has to say, in the shape of a RoadRestriction."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from casework.cases import Report
+from connector.sensors.gauge import Gauge
+from connector.settings import Route, Sensor
+
+PLACE = ("location", "roadName", "name", "address")
+# Between a sensor's id and its episode, in a `ref`.
+SEPARATOR = "#"
+
+
+def flooding(route: Route, sensor_id: str, gauge: Gauge, level: str) -> Report:
+    """With `closedWeather`, a listed underpass is urgent even when no model answers."""
+    said = {
+        "description": f"アンダーパスが冠水しています。水位計の値は {level} です。",
+        "restrictionStatus": "closed",
+        "regulationCategory": "closedWeather",
+    }
+    ref = f"{sensor_id}{SEPARATOR}flooding-{gauge.floodings}"
+    return _report(route, ref, _entity(route, sensor_id, gauge, said), historical=gauge.historical)
+
+
+def silence(route: Route, sensor_id: str, gauge: Gauge, sensor: Sensor) -> Report:
+    """It names no water and blocks nobody, since either could make it urgent without cause."""
+    said = {
+        "description": f"センサーから有効な値が {sensor.silence_minutes:g} 分以上届いていません。"
+        "現地とセンサーを確認してください。",
+        "restrictionStatus": "limited",
+    }
+    ref = f"{sensor_id}{SEPARATOR}silence-{gauge.silences}"
+    return _report(route, ref, _entity(route, sensor_id, gauge, said), problem="sensor_silent")
+
+
+def all_clear(route: Route, sensor_id: str, gauge: Gauge, ref: str) -> Report:
+    """A reopening that only a person can carry out, since no report with a problem is trusted."""
+    said = {
+        "description": "センサーの値が平常に戻りました。現地を確認してから規制を解いてください。",
+        "restrictionStatus": "open",
+    }
+    return _report(
+        route,
+        ref,
+        _entity(route, sensor_id, gauge, said),
+        problem="sensor_dry_unconfirmed",
+        occasion=f"{gauge.floodings} {gauge.silences}",
+    )
+
+
+def _entity(route: Route, sensor_id: str, gauge: Gauge, said: Mapping[str, str]) -> dict[str, Any]:
+    properties = {name: {"type": "Property", "value": value} for name, value in said.items()}
+    return {"id": sensor_id, "type": route.type, **gauge.place, **properties}
+
+
+def _report(
+    route: Route,
+    ref: str,
+    entity: Mapping[str, Any],
+    *,
+    problem: str | None = None,
+    occasion: str = "",
+    historical: bool = False,
+) -> Report:
+    return Report(
+        route=route.key,
+        ref=ref,
+        entity=entity,
+        input_hash=hashlib.sha256(f"{ref} {occasion}".encode()).hexdigest(),
+        problems=[problem] if problem else [],
+        historical=historical,
+    )

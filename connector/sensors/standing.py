@@ -1,0 +1,47 @@
+"""How a sensor's cases stand. It has many, and its entity can show one."""
+
+from sqlalchemy import Connection, select
+
+from casework.cases import URGENT, Case, get_case
+from casework.closures import has_closure
+from casework.tables import cases
+from connector.sensors.reports import SEPARATOR
+from engine.reviews import find_review
+
+
+def most_pressing(connection: Connection, route: str, sensor_id: str) -> Case | None:
+    """Urgent, then waiting for a person, then with a closure in force; of equals, the newest."""
+    return max(
+        _cases(connection, route, sensor_id),
+        key=lambda case: (_pressure(connection, case), case.created_at),
+        default=None,
+    )
+
+
+def held_by_person(connection: Connection, route: str, sensor_id: str) -> list[Case]:
+    """The cases that keep the road shut, and about which nobody is being asked."""
+    return [
+        case
+        for case in _cases(connection, route, sensor_id)
+        if case.action == URGENT or has_closure(connection, case)
+        if not _is_pending(connection, case)
+    ]
+
+
+def _cases(connection: Connection, route: str, sensor_id: str) -> list[Case]:
+    # A range rather than LIKE, which would pass the index by.
+    first, past = sensor_id + SEPARATOR, sensor_id + chr(ord(SEPARATOR) + 1)
+    query = select(cases.c.id).where(
+        cases.c.route == route, cases.c.ref > first, cases.c.ref < past
+    )
+    found = (get_case(connection, case_id) for case_id in connection.scalars(query).all())
+    return [case for case in found if case.report.entity["id"] == sensor_id]
+
+
+def _pressure(connection: Connection, case: Case) -> tuple[bool, ...]:
+    return case.action == URGENT, _is_pending(connection, case), has_closure(connection, case)
+
+
+def _is_pending(connection: Connection, case: Case) -> bool:
+    review = find_review(connection, case.review_id)
+    return review is not None and review.status == "pending"
