@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from connector.mqtt_settings import MqttSettings
+
 
 def _http_url(url: str) -> str:
     parts = urlsplit(url)
@@ -122,7 +124,7 @@ class Route(BaseModel):
 ROAD_ROUTE = Route(type="RoadRestriction", profile="road_closure")
 
 
-class ConnectorSettings(BaseModel):
+class ConnectorSettings(MqttSettings):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     broker: HttpUrl | None = None

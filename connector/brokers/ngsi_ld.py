@@ -26,6 +26,7 @@ _API = "/ngsi-ld/v1"
 _DEADLINE_S = 10.0
 # The broker has judged the request itself. Anything else, credentials included, can be mended.
 _FINAL = frozenset({207, 400, 404, 409, 413, 422})
+_MQTT = {"notifierInfo": [{"key": "MQTT-QoS", "value": "1"}]}
 
 
 def open_client(settings: ConnectorSettings) -> httpx.AsyncClient:
@@ -62,6 +63,7 @@ class NgsiLd:
                     "receiverInfo": [
                         {"key": k, "value": v} for k, v in subscription.headers.items()
                     ],
+                    **(_MQTT if subscription.endpoint.startswith("mqtt:") else {}),
                 },
             },
         }
