@@ -9,6 +9,7 @@ from collections import deque
 import aiohttp
 from yarl import URL
 
+from michiban.standin.publishing import Publisher, Target
 from michiban.standin.records import Json, timestamp
 from michiban.standin.subscriptions import Failure, Subscription
 
@@ -16,6 +17,7 @@ from michiban.standin.subscriptions import Failure, Subscription
 class Notifier:
     def __init__(self, timeout_s: float) -> None:
         self._timeout = aiohttp.ClientTimeout(total=timeout_s)
+        self.publisher = Publisher(timeout_s)
         self._queues: dict[Subscription, deque[list[Json]]] = {}
         self._senders: set[asyncio.Task[None]] = set()
 
@@ -36,6 +38,7 @@ class Notifier:
             sender.cancel()
         await self.settled()
         self._queues.clear()
+        await self.publisher.close()
 
     async def _drain(self, subscription: Subscription) -> None:
         queue = self._queues[subscription]
@@ -44,14 +47,17 @@ class Notifier:
         async with aiohttp.ClientSession(connector=connector, timeout=self._timeout) as session:
             try:
                 while queue and subscription.active:
-                    subscription.record(await _post(session, subscription, queue.popleft()))
+                    data = queue.popleft()
+                    if target := subscription.terms.mqtt:
+                        failure = await _publish(self.publisher, target, subscription, data)
+                    else:
+                        failure = await _post(session, subscription, data)
+                    subscription.record(failure)
             finally:
                 del self._queues[subscription]
 
 
-async def _post(
-    session: aiohttp.ClientSession, subscription: Subscription, data: list[Json]
-) -> Failure | None:
+def _body(subscription: Subscription, data: list[Json]) -> Json:
     terms = subscription.terms
     body: Json = {
         "id": f"urn:ngsi-ld:Notification:{uuid.uuid4()}",
@@ -60,11 +66,32 @@ async def _post(
         "notifiedAt": timestamp(),
         "data": data,
     }
+    if terms.media_type != "application/json":
+        body["@context"] = terms.view.context.url
+    return body
+
+
+async def _publish(
+    publisher: Publisher, target: Target, subscription: Subscription, data: list[Json]
+) -> Failure | None:
+    terms, new = subscription.terms, subscription.mode == "new"
+    metadata = _headers(subscription, deletion=False) if new else {"Content-Type": terms.media_type}
+    if terms.media_type == "application/json":
+        metadata["Link"] = terms.view.context.url
+    envelope = {"metadata": metadata | terms.headers, "body": _body(subscription, data)}
+    # Only default mode honours the QoS, and a restart makes it forget.
+    qos = 0 if new or subscription.restarted else target.qos
+    payload = json.dumps(envelope, ensure_ascii=False).encode()
+    return None if await publisher.publish(target, payload, qos) else "mqtt"
+
+
+async def _post(
+    session: aiohttp.ClientSession, subscription: Subscription, data: list[Json]
+) -> Failure | None:
+    terms, body = subscription.terms, _body(subscription, data)
     headers = _headers(subscription, deletion="deletedAt" in data[0])
     if terms.media_type == "application/json":
         headers["Link"] = terms.view.context.link
-    else:
-        body["@context"] = terms.view.context.url
     # New mode adds a second "?" to a URI that has a query.
     joiner = "&" if "?" in terms.uri and subscription.mode == "default" else "?"
     try:

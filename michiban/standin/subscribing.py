@@ -20,6 +20,9 @@ async def create_subscription(call: Call) -> web.Response:
         terms=parse_terms(document, context, mode),
         active=document.get("isActive", True),
     )
+    target = subscription.terms.mqtt
+    if target and not await call.state.notifier.publisher.connect(target.server):
+        raise Refusal(500, "No connection to the MQTT server", target.server.host)
     subscriptions = call.tenant(create=True).subscriptions
     if subscriptions.setdefault(subscription.id, subscription) is not subscription:
         raise Refusal(409, "The subscription exists", subscription.id)
@@ -29,7 +32,9 @@ async def create_subscription(call: Call) -> web.Response:
 
 async def get_subscription(call: Call) -> web.Response:
     context = await call.context()
-    return call.answer(_find(call).render(), context)
+    response = call.answer(_find(call).render(), context)
+    response.headers.popall("NGSILD-Tenant", None)
+    return response
 
 
 async def list_subscriptions(call: Call) -> web.Response:
@@ -56,7 +61,12 @@ async def patch_subscription(call: Call) -> web.Response:
 
 
 async def delete_subscription(call: Call) -> web.Response:
-    del call.tenant().subscriptions[_find(call).id]
+    target = call.tenant().subscriptions.pop(_find(call).id).terms.mqtt
+    # New mode gives up a connection with the last subscription that uses it; default mode never.
+    if target and call.state.mode == "new":
+        left = (s for tenant in call.state.tenants.values() for s in tenant.subscriptions.values())
+        if not any(s.terms.mqtt and s.terms.mqtt.server == target.server for s in left):
+            await call.state.notifier.publisher.release(target.server)
     return web.Response(status=204)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from michiban.standin.contexts import Context, is_loopback
+from michiban.standin.publishing import Target, parse_target
 from michiban.standin.q import Filter, parse_q
 from michiban.standin.records import Entity, Json, Mode, timestamp
 from michiban.standin.refusals import (
@@ -18,7 +19,7 @@ from michiban.standin.refusals import (
 )
 from michiban.standin.rendering import FORMATS, View
 
-type Failure = Literal["connection", "timeout", "status", "length"]
+type Failure = Literal["connection", "timeout", "status", "length", "mqtt"]
 
 _FIELDS = (
     *("id", "type", "name", "subscriptionName", "description"),
@@ -30,6 +31,7 @@ _REASONS: dict[Failure, str] = {
     "timeout": "the receiver did not answer in time",
     "status": "the receiver's status was not 2xx",
     "length": "the answer was not 204 and had no header spelled Content-Length",
+    "mqtt": "the MQTT connection is lost",
 }
 _FAILURES_TO_PAUSE = 3
 
@@ -46,6 +48,7 @@ class Terms:
     uri: str
     media_type: str
     headers: dict[str, str]
+    mqtt: Target | None
 
     def matches(self, entity: Entity, written: Collection[str] | None) -> bool:
         """`written` is None where the broker disregards what is watched."""
@@ -66,8 +69,10 @@ def parse_terms(document: Json, context: Context, mode: Mode) -> Terms:
     notification = document["notification"]
     endpoint = notification["endpoint"]
     uri, media_type = endpoint.get("uri"), endpoint.get("accept", "application/json")
-    if not is_loopback(expect(uri, str, "endpoint.uri")):
-        raise not_implemented("endpoints other than http on loopback")
+    info = dict(map(_header, _items(endpoint, "notifierInfo", dict)))
+    over_mqtt = expect(uri, str, "endpoint.uri").startswith(("mqtt://", "mqtts://"))
+    if not over_mqtt and not is_loopback(uri):
+        raise not_implemented("endpoints other than http and mqtt on loopback")
     if media_type not in ("application/json", "application/ld+json"):
         raise not_implemented(f"notifications as {media_type}")
     if (form := expect(notification.get("format", "normalized"), str, "format")) not in FORMATS:
@@ -89,6 +94,7 @@ def parse_terms(document: Json, context: Context, mode: Mode) -> Terms:
         uri=uri,
         media_type=media_type,
         headers=dict(map(_header, _items(endpoint, "receiverInfo", dict))),
+        mqtt=parse_target(uri, info, mode) if over_mqtt else None,
     )
 
 
@@ -106,7 +112,7 @@ def _check_fields(document: Json, mode: Mode) -> None:
     known = ("format", "attributes", "endpoint")
     check_names(notification, (*known, "sysAttrs") if new else known, ("showChanges",) * new)
     endpoint = expect(notification.get("endpoint"), dict, "endpoint")
-    check_names(endpoint, ("uri", "accept", "receiverInfo"), ("notifierInfo",))
+    check_names(endpoint, ("uri", "accept", "receiverInfo", "notifierInfo"), ())
 
 
 def _items[T](holder: Json, name: str, kind: type[T]) -> list[T]:
@@ -125,7 +131,7 @@ def _selector(item: Json, context: Context) -> tuple[str, re.Pattern[str]]:
 
 
 def _header(pair: Json) -> tuple[str, str]:
-    key, value = (expect(pair.get(part), str, f"receiverInfo.{part}") for part in ("key", "value"))
+    key, value = (expect(pair.get(part), str, f"a pair's {part}") for part in ("key", "value"))
     if re.search(r"[\x00-\x1f\x7f]", key + value):
         raise not_implemented("control characters in receiverInfo")
     return key, value
@@ -147,6 +153,7 @@ class Subscription:
     mode: Mode
     terms: Terms
     active: bool
+    restarted: bool = False
     _counters: Json = field(default_factory=dict)
     _saved_counters: Json = field(default_factory=dict)
 
@@ -155,7 +162,8 @@ class Subscription:
         counters, now = self._counters, timestamp()
         counters |= {"timesSent": counters.get("timesSent", 0) + 1, "lastNotification": now}
         if self.mode == "default":
-            counters["lastFailure" if failure in ("connection", "timeout") else "lastSuccess"] = now
+            unsent = failure in ("connection", "timeout", "mqtt")
+            counters["lastFailure" if unsent else "lastSuccess"] = now
         elif failure is None:
             counters["lastSuccess"] = now
             counters.pop("consecutiveErrors", None)
@@ -171,6 +179,7 @@ class Subscription:
     def restart(self) -> None:
         """Counters live in a cache; only those written out by a pause outlast a restart."""
         self._counters = dict(self._saved_counters)
+        self.restarted = True
 
     def render(self) -> Json:
         notification = self.terms.document["notification"]

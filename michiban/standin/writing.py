@@ -146,7 +146,11 @@ async def upsert_batch(call: Call) -> web.Response:
     call.state.announce(tenant, changes)
     if errors:
         return json_response({"success": list(latest), "errors": errors}, 207)
-    return json_response(created, 201) if created else web.Response(status=204)
+    if not created:
+        return web.Response(status=204)
+    response = json_response(created, 201)
+    response.headers.update(call.tenant_header())
+    return response
 
 
 def _error(entity_id: object, refusal: Refusal) -> Json:

@@ -129,7 +129,7 @@ async def test_what_is_not_implemented_says_so(receiver):
             ("GET", "/entities?type=Bridge&options=temporalValues", None),
             ("GET", "/entities?type=Bridge&q=spans==1..3", None),
             ("GET", "/entities?type=Bridge|Tunnel", None),
-            ("POST", "/subscriptions", watch(receiver.url.replace("http", "mqtt") + "/topic")),
+            ("POST", "/subscriptions", watch(receiver.url.replace("http", "ws") + "/topic")),
             ("POST", "/subscriptions", watch(receiver.url, expiresAt="2999-01-01T00:00:00Z")),
             ("POST", "/entities", {**BRIDGE, "scope": "/city"}),
         ]:
