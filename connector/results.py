@@ -1,7 +1,7 @@
 """The result Property that is written back to a report's entity."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from casework.cases import Case
@@ -20,6 +20,7 @@ _RESERVED = (
     *("model", "inputHash", "reportProblem", "reviewStatus", "finalAction", "reviewedAt"),
     "reviewId",
 )
+_IDENTIFYING = ("decisionId", "reviewId", "reviewStatus")
 
 
 class ResultFormat:
@@ -43,44 +44,90 @@ class ResultFormat:
             for field in (*fields, "missing", "missing_detail"):
                 yield _camel(fact, field), f"the fact '{fact}'"
 
+    def evidence(self, decision: Decision) -> dict[str, Any]:
+        """The answers and the facts' values, each under a name of its own."""
+        values: dict[str, Any] = {}
+        for name, answer in decision.answers.items():
+            values |= {name: answer.value, f"{name}Probability": round(answer.p, 6)}
+        for name, fact in decision.facts.items():
+            if isinstance(fact, Known):
+                # An earlier version of the profile may have had other facts.
+                values |= {_camel(name, f): fact.values.get(f) for f in self._fields.get(name, ())}
+            else:
+                values[_camel(name, "missing")] = fact.reason.value
+                values[_camel(name, "missing_detail")] = fact.detail
+        return values
+
     def render(self, case: Case, decision: Decision, review: Review | None) -> dict[str, Any]:
         values: dict[str, Any] = {
             "decisionId": decision.id,
             "decidedAction": decision.action if decision.action != case.action else None,
-            "profile": decision.profile,
-            "profileVersion": decision.profile_version,
-            "policyRule": "default" if decision.rule is None else str(decision.rule),
-            "model": decision.model,
             "inputHash": case.report.input_hash,
             "reportProblem": " ".join(case.report.problems),
+            "reviewId": review and case.review_id,
+            **summary(decision, review),
+            **self.evidence(decision),
         }
-        if review:
-            values["reviewStatus"], values["finalAction"] = review.status, review.final_action
-            values["reviewId"] = case.review_id
-            values["reviewedAt"] = review.resolved_at and format_time(review.resolved_at)
-        for name, answer in decision.answers.items():
-            values |= {name: answer.value, f"{name}Probability": round(answer.p, 6)}
-        for name, final in ((review and review.final_answers) or {}).items():
-            if final["source"] == "human":
-                values |= {name: final["value"], f"{name}Probability": 1}
-        for name, fact in decision.facts.items():
-            if isinstance(fact, Known):
-                values |= {_camel(name, f): fact.values.get(f) for f in self._fields[name]}
-            else:
-                values[_camel(name, "missing")] = fact.reason.value
-                values[_camel(name, "missing_detail")] = fact.detail
+        for name, value in corrections(review).items():
+            values |= {name: value, f"{name}Probability": 1}
         resolved_at = review.resolved_at if review else None
         return {
             "type": "Property",
             "value": case.action,
             "observedAt": format_time(max(decision.created_at, resolved_at or decision.created_at)),
-            "decision": {"type": "Relationship", "object": f"urn:ngsi-ld:Decision:{decision.id}"},
+            "decision": {"type": "Relationship", "object": decision_urn(decision.id)},
             **{
                 name: {"type": "Property", "value": value}
                 for name, value in values.items()
                 if value not in (None, "", "urn:ngsi-ld:null")
             },
         }
+
+
+def decision_urn(decision_id: str) -> str:
+    return f"urn:ngsi-ld:Decision:{decision_id}"
+
+
+def summary(decision: Decision, review: Review | None) -> dict[str, Any]:
+    """What decided and who checked, as both the result and the Decision entity give it."""
+    return {
+        "profile": decision.profile,
+        "profileVersion": decision.profile_version,
+        "policyRule": "default" if decision.rule is None else str(decision.rule),
+        "model": decision.model,
+        "reviewStatus": review and review.status,
+        "finalAction": review and review.final_action,
+        "reviewedAt": review and review.resolved_at and format_time(review.resolved_at),
+    }
+
+
+def corrections(review: Review | None) -> dict[str, Any]:
+    answers = (review and review.final_answers) or {}
+    return {name: final["value"] for name, final in answers.items() if final["source"] == "human"}
+
+
+def shows(shown: object, result: Mapping[str, Any]) -> bool:
+    """Whether an attribute, in any form that a broker gives it, is this result.
+
+    Brokers round numbers and times, so only what identifies a result is compared.
+    """
+    if isinstance(shown, list):
+        return any(shows(instance, result) for instance in shown)
+    if _bare(shown) != result["value"]:
+        return False
+    members = shown if isinstance(shown, dict) else {}
+    if isinstance(metadata := members.get("metadata"), dict):
+        members = members | metadata
+    # Names can come as IRIs, and default mode garbles an IRI's dots.
+    found = {re.split("[/#:]", name)[-1]: _bare(member) for name, member in members.items()}
+    if "decisionId" not in found:
+        # The form has no sub-attributes, and writing again would not give it any.
+        return True
+    return all(found.get(name) == _bare(result.get(name)) for name in _IDENTIFYING)
+
+
+def _bare(attribute: object) -> object:
+    return attribute.get("value") if isinstance(attribute, dict) else attribute
 
 
 def _camel(fact: str, field: str) -> str:

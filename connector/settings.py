@@ -135,6 +135,7 @@ class ConnectorSettings(MqttSettings):
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
     # Decide and log, but write nothing to the broker beyond the subscriptions.
     shadow: bool = False
+    decision_entities: bool = True
     # Off, because anyone who can write to the broker could then answer a review.
     review_through_broker: bool = False
     # How often the subscriptions are checked, and the broker is asked for what it never notified.

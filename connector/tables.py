@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Integer, JSON, LargeBinary, MetaData, Table, Text
 
 from engine.store import Schema, Timestamp
 
@@ -53,4 +53,25 @@ gauges = Table(
     Column("state", JSON, nullable=False),
     # The last sign of life; null once the silence since has been reported.
     Column("heard_at", Timestamp),
+)
+
+# Each time that a case became urgent.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("case_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("decision_id", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    Column("issued_at", Timestamp, nullable=False),
+    Column("ended_at", Timestamp),
+    # Never sent.
+    Column("silent", Boolean, nullable=False),
+    # Changed in shadow mode, and to be sent after it.
+    Column("held", Boolean, nullable=False),
+    # The case as it was last seen. A deleted entity has no hash.
+    Column("urgent", Boolean, nullable=False),
+    Column("road_open", Boolean, nullable=False),
+    Column("input_hash", Text),
 )

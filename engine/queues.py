@@ -24,6 +24,8 @@ _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 30.0
 # An error that nobody foresaw is probably a bug, and would hold up its key for ever.
 _ATTEMPTS_AT_UNFORESEEN = 5
+# With the backoff, these take about half a minute.
+_ATTEMPTS_UNTIL_LISTED = 8
 
 _earlier = jobs.alias("earlier")
 _DUE = (
@@ -43,6 +45,9 @@ _DUE = (
     .limit(bindparam("limit"))
 )
 _DELETE = jobs.delete().where(jobs.c.id == bindparam("job"))
+_OF_KEY = (jobs.c.queue == bindparam("queue"), jobs.c.key == bindparam("key"))
+_DELETE_GIVEN_UP = jobs.delete().where(*_OF_KEY, jobs.c.due_at.is_(None))
+_LATEST = select(func.max(jobs.c.id)).where(*_OF_KEY, jobs.c.due_at.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,38 @@ class Backlog:
     given_up: int
 
 
+@dataclass(frozen=True)
+class StuckJob:
+    id: int
+    queue: str
+    key: str
+    created_at: datetime
+    attempts: int
+    cause: str
+    given_up: bool
+
+
 type Handler = Callable[[Job], Awaitable[None]]
+
+
+def stuck_jobs(connection: Connection) -> list[StuckJob]:
+    """The jobs of every queue that were given up or keep failing, oldest first."""
+    c, given_up = jobs.c, jobs.c.due_at.is_(None)
+    query = select(c.id, c.queue, c.key, c.created_at, c.attempts, c.last_error, given_up)
+    query = query.where(given_up | (c.attempts >= _ATTEMPTS_UNTIL_LISTED)).order_by(c.id)
+    return [StuckJob(*row) for row in connection.execute(query)]
+
+
+def retry_stuck(connection: Connection, ids: Collection[int]) -> list[StuckJob]:
+    """Make the stuck jobs with these ids due at once; without ids, all of them."""
+    found = [job for job in stuck_jobs(connection) if not ids or job.id in ids]
+    if unknown := set(ids) - {job.id for job in found}:
+        raise InputError(f"job {min(unknown)} is not among those given up or failing")
+    if found:
+        update = jobs.update().where(jobs.c.id == bindparam("job"))
+        rows = [{"job": job.id, "due_at": _AT_ONCE, "attempts": 0} for job in found]
+        connection.execute(update, rows)
+    return found
 
 
 class Queue:
@@ -69,7 +105,10 @@ class Queue:
     cause, and its key moves on. After any other `MichibanError` it is tried again, without end.
     """
 
-    def __init__(self, database: Database, name: str) -> None:
+    def __init__(
+        self, database: Database, name: str, *, longest_retry_s: float = _LONGEST_RETRY_S
+    ) -> None:
+        self._longest_retry_s = longest_retry_s
         self._database = database
         self.name = name
         self._changed = asyncio.Event()
@@ -90,6 +129,20 @@ class Queue:
     def waiting_among(self, connection: Connection, keys: Collection[str]) -> set[str]:
         waiting = (jobs.c.queue == self.name, jobs.c.key.in_(keys), jobs.c.due_at.is_not(None))
         return set(connection.scalars(select(jobs.c.key).where(*waiting)))
+
+    def renew(self, connection: Connection, key: str, payload: Any) -> None:
+        """Add a job that also does the work of its key's given-up ones."""
+        connection.execute(_DELETE_GIVEN_UP, {"queue": self.name, "key": key})
+        self.add(connection, [(key, payload)])
+
+    def latest(self, connection: Connection, key: str) -> int | None:
+        """The id of the key's last job that is waiting or running."""
+        return connection.scalar(_LATEST, {"queue": self.name, "key": key})
+
+    def drop(self, connection: Connection, key: str, up_to: int) -> None:
+        """Remove the key's jobs up to an id, when their work has been done."""
+        done = jobs.delete().where(*_OF_KEY, jobs.c.id <= up_to)
+        connection.execute(done, {"queue": self.name, "key": key})
 
     def backlog(self, connection: Connection) -> Backlog:
         """A job that is planned for later does not count until then."""
@@ -148,7 +201,7 @@ class Queue:
             await self._database.write(lambda c: c.execute(_DELETE, {"job": job.id}))
 
     async def _failed(self, job: Job, cause: str, *, retry: bool) -> None:
-        delay_s = min(_FIRST_RETRY_S * 2 ** min(job.attempts, 16), _LONGEST_RETRY_S)
+        delay_s = min(_FIRST_RETRY_S * 2 ** min(job.attempts, 16), self._longest_retry_s)
         if retry:
             logger.warning("%s: %r is tried again in %g s: %s", self.name, job.key, delay_s, cause)
         else:

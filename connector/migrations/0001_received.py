@@ -1,7 +1,7 @@
 """What was received, and what of it could not be read."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, Integer, LargeBinary, String, Text
+from sqlalchemy import Boolean, Column, Integer, JSON, LargeBinary, String, Text
 
 revision = "0001"
 down_revision = None
@@ -39,4 +39,19 @@ def upgrade() -> None:
         Column("id", Text, primary_key=True),
         Column("state", JSON, nullable=False),
         Column("heard_at", String(24)),
+    )
+    op.create_table(
+        "alerts",
+        Column("case_id", Text, primary_key=True),
+        Column("number", Integer, primary_key=True),
+        Column("decision_id", Text, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("severity", Text, nullable=False),
+        Column("issued_at", String(24), nullable=False),
+        Column("ended_at", String(24)),
+        Column("silent", Boolean, nullable=False),
+        Column("held", Boolean, nullable=False),
+        Column("urgent", Boolean, nullable=False),
+        Column("road_open", Boolean, nullable=False),
+        Column("input_hash", Text),
     )

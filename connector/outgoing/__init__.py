@@ -1,0 +1,70 @@
+"""What goes to the broker: results, Decision entities and Alerts.
+
+A job names what to send and never holds it. The content is read when the job runs, so no retry,
+however late, can send anything old.
+"""
+
+import asyncio
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Connection
+
+from casework.cases import Case
+from connector.outgoing.alerts import Alerts
+from connector.outgoing.courier import Courier
+from connector.outgoing.decision_entities import DecisionEntities
+from connector.outgoing.write_back import WriteBack
+from connector.parts import Parts
+from engine.decisions import Decision
+
+__all__ = ["Outgoing"]
+
+# httpx costs more for each request beyond about this many.
+_RESULTS_IN_FLIGHT = 8
+_ENTITIES_IN_FLIGHT = 4
+
+
+class Outgoing:
+    """Each kind has a queue of its own, so that none waits for another."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        courier = Courier()
+        self._results = WriteBack(parts, courier)
+        self._alerts = Alerts(parts, courier)
+        self._decisions = DecisionEntities(parts, courier)
+        parts.desk.listeners.append(self._on_change)
+
+    async def work(self) -> None:
+        """Until cancelled. In shadow mode, what an earlier run left in the queues stays there."""
+        if self._parts.settings.shadow:
+            await asyncio.Event().wait()
+        results, alerts, decisions = self._results, self._alerts, self._decisions
+        await self._parts.database.write(alerts.release_held)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(alerts.queue.work(alerts.send, concurrency=_ENTITIES_IN_FLIGHT))
+            tasks.create_task(results.queue.work(results.send, concurrency=_RESULTS_IN_FLIGHT))
+            tasks.create_task(decisions.queue.work(decisions.send, concurrency=_ENTITIES_IN_FLIGHT))
+
+    def backlog(self, connection: Connection) -> dict[str, dict[str, Any]]:
+        return {
+            "outbox": asdict(self._results.queue.backlog(connection)),
+            "outbox_alerts": asdict(self._alerts.queue.backlog(connection)),
+            "outbox_decisions": asdict(self._decisions.queue.backlog(connection)),
+        }
+
+    def repair(self, connection: Connection, case: Case, shown: object) -> None:
+        """Restore the result if `shown`, the attribute as the broker has it, is another or None."""
+        if self._parts.settings.shadow or case.report.route not in self._parts.routes:
+            return
+        if self._results.repair(connection, case, shown):
+            self._decisions.ensure(connection, case)
+
+    def _on_change(self, connection: Connection, case: Case, decision: Decision) -> None:
+        if case.report.route not in self._parts.routes:
+            return
+        self._alerts.follow(connection, case, decision)
+        if not self._parts.settings.shadow:
+            self._results.follow(connection, case)
+            self._decisions.follow(connection, case)

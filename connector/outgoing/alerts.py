@@ -1,0 +1,125 @@
+"""One Alert for each time that a case becomes urgent, ended when that is over."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam
+
+from casework.cases import URGENT, Case, get_case
+from casework.restriction import restriction_of
+from connector.outgoing.courier import Courier, bound_route, outbox
+from connector.outgoing.forms import properties, relationship
+from connector.parts import Parts
+from connector.results import decision_urn
+from connector.tables import alerts
+from engine import clock
+from engine.decisions import Decision
+from engine.profiles import Profile
+from engine.queues import Job
+
+_MAX_ROAD_NAME_CHARACTERS = 80
+_OF_CASE = alerts.select().where(alerts.c.case_id == bindparam("case"))
+_LATEST = _OF_CASE.order_by(alerts.c.number.desc()).limit(1)
+_THIS = (alerts.c.case_id == bindparam("case"), alerts.c.number == bindparam("nth"))
+
+
+class Alerts:
+    """What is urgent in shadow mode, or from before our time, is noted as a `silent` Alert."""
+
+    def __init__(self, parts: Parts, courier: Courier) -> None:
+        self._parts = parts
+        self._courier = courier
+        self.queue = outbox(parts, "alerts")
+
+    def follow(self, connection: Connection, case: Case, decision: Decision) -> None:
+        last = connection.execute(_LATEST, {"case": case.id}).first()
+        urgent, report = case.action == URGENT, case.report
+        if not urgent and not (last and last.urgent):
+            return
+        road_open = restriction_of(report.entity).status == "open"
+        inputs = None if report.deleted else report.input_hash
+        seen = {"urgent": urgent, "road_open": road_open, "input_hash": inputs}
+        due = urgent and not report.deleted
+        if last and last.urgent:
+            changed = inputs != last.input_hash
+            running = not last.silent and last.ended_at is None
+            over = running and (not due or (road_open and not last.road_open))
+            ending = {"ended_at": clock.now()} if over else {}
+            this = {"case": case.id, "nth": last.number}
+            connection.execute(alerts.update().where(*_THIS), seen | ending | this)
+            if over or (running and changed):
+                self._queue(connection, case.id, last.number)
+            # The case stays urgent until a person answers, so only a new alarm is news.
+            due &= not running and changed and decision.action == URGENT and not road_open
+        if due:
+            number = last.number + 1 if last else 1
+            silent = report.historical or self._parts.settings.shadow
+            danger = decision.answers.get("danger")
+            row = {
+                "case_id": case.id,
+                "number": number,
+                "decision_id": decision.id,
+                "reason": _reason(decision, self._parts.routes[report.route].profile),
+                "severity": "critical" if danger and danger.value is True else "high",
+                "issued_at": clock.now(),
+                "silent": silent,
+                "held": False,
+            }
+            connection.execute(alerts.insert(), row | seen)
+            if not silent:
+                self._queue(connection, case.id, number)
+
+    def release_held(self, connection: Connection) -> None:
+        """Bring up to date the Alerts that went out before shadow mode and changed during it."""
+        held = alerts.update().where(alerts.c.held).values(held=False)
+        for row in connection.execute(held.returning(alerts.c.case_id, alerts.c.number)).all():
+            self._queue(connection, *row)
+
+    def _queue(self, connection: Connection, case_id: str, number: int) -> None:
+        this = {"case": case_id, "nth": number}
+        if self._parts.settings.shadow:
+            connection.execute(alerts.update().where(*_THIS), this | {"held": True})
+        else:
+            self.queue.renew(connection, f"urn:ngsi-ld:Alert:michiban-{case_id}-{number}", this)
+
+    async def send(self, job: Job) -> None:
+        def read(connection: Connection) -> tuple[Case, Row[Any]]:
+            alert = connection.execute(alerts.select().where(*_THIS), job.payload).one()
+            return get_case(connection, alert.case_id), alert
+
+        case, alert = await self._parts.database.read(read)
+        report = case.report.entity
+        values = {
+            "category": "traffic",
+            "subCategory": "roadClosed",
+            "severity": alert.severity,
+            "description": ": ".join(filter(None, (alert.reason, _road_name(case)))),
+            "dateIssued": clock.format_time(alert.issued_at),
+            "validFrom": clock.format_time(alert.issued_at),
+            "validTo": alert.ended_at and clock.format_time(alert.ended_at),
+        }
+        entity = {
+            "id": job.key,
+            "type": "Alert",
+            **properties(values),
+            "alertSource": relationship(decision_urn(alert.decision_id)),
+            "refersTo": relationship(report["id"]),
+        }
+        broker = self._parts.broker_of(bound_route(self._parts, case.report.route).route)
+        await self._courier.put(broker, entity, report.get("location", {}).get("value"))
+
+
+def _reason(decision: Decision, profile: Profile) -> str:
+    if decision.action != URGENT:
+        return "職員が緊急と判断 / Marked urgent by a person"
+    known = (decision.profile, decision.profile_version) == (profile.id, profile.version)
+    if known and decision.rule is not None and (why := profile.policy.rules[decision.rule].because):
+        return " / ".join(filter(None, (why.ja, why.en)))
+    return "緊急の対応が必要 / Needs urgent attention"
+
+
+def _road_name(case: Case) -> str:
+    name = case.report.entity.get("roadName", {}).get("value")
+    if not isinstance(name, str):
+        return ""
+    short = " ".join(name.split())[:_MAX_ROAD_NAME_CHARACTERS]
+    return "".join(filter(str.isprintable, short))
