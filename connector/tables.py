@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Boolean, Column, Integer, JSON, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Integer, LargeBinary, MetaData, Table, Text
 
 from engine.store import Schema, Timestamp
 

@@ -1,7 +1,7 @@
 """What was received, and what of it could not be read."""
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Integer, JSON, LargeBinary, String, Text
+from sqlalchemy import JSON, Boolean, Column, Integer, LargeBinary, String, Text
 
 revision = "0001"
 down_revision = None

@@ -85,7 +85,8 @@ def _entity(
         "corrections": corrections(review),
     }
     entity = properties(values) | {"refersTo": relationship(case.report.entity["id"])}
-    if earlier := [decision_urn(used["decision"]) for used in (decision.requires or {}).values()]:
+    used = (snapshot["decision"] for snapshot in (decision.requires or {}).values())
+    if earlier := [decision_urn(each) for each in used if each]:
         entity["wasInformedBy"] = relationship(earlier if len(earlier) > 1 else earlier[0])
     if decision.replaces:
         entity["replaces"] = relationship(decision_urn(decision.replaces))
