@@ -5,23 +5,16 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
-from typing import Any, Literal
+from typing import Any
 
+from casework.status_words import Status, plain_word, status_of
 from engine import clock
 from engine.facts import Fact, FactModule, FactQuery, FactType, Known, Missing, Reason
 from engine.wording import FactWording, Flag, Quantity, Words
 
-type Status = Literal["closed", "limited", "open", "unclear"]
-
 JST = timezone(timedelta(hours=9), "JST")
 CARS, WALKERS = "drive", "walk"
 
-_STATUSES: dict[str, Status] = {
-    **dict.fromkeys(("closed", "通行止", "通行止め", "通行止め中", "全面通行止め"), "closed"),
-    **dict.fromkeys(("車両通行止め", "車両通行止"), "closed"),
-    **dict.fromkeys(("limited", "片側交互通行", "車線規制"), "limited"),
-    **dict.fromkeys(("open", "解除", "解除済", "解除済み"), "open"),
-}
 _CLOSING = frozenset({"closedWeather", "closedConstruction", "closedWinter"})
 _PASSABLE = frozenset(
     {"closedHeavyVehicle", "laneRestriction", "alternatingOneWay", "mobileRestriction"}
@@ -49,6 +42,7 @@ _EXTENTS: tuple[tuple[str, set[str]], ...] = (
         {CARS, WALKERS},
     ),
 )
+_NAMES_EXTENT = re.compile("(?<!大型)車両通行|全面|完全|歩行者")
 # What a text says of the way around is not about this road.
 _WAY_AROUND = re.compile(r"(?:迂回|う回)(?:路|先|ルート)(?:[はも]|の)[^。、.]*")
 _EXTENT = re.compile("|".join(f"({pattern})" for pattern, _ in _EXTENTS))
@@ -74,18 +68,15 @@ class Restriction:
 
 def restriction_of(entity: Mapping[str, Any]) -> Restriction:
     """Read a normalized RoadRestriction. One that contradicts itself has the status `unclear`."""
-    words = [
-        word for n in ("restrictionStatus", "statusLabel") if (word := _text(entity, n).lower())
-    ]
+    labels = "\n".join(_text(entity, name) for name in ("restrictionStatus", "statusLabel"))
+    words = [word for line in labels.splitlines() if (word := plain_word(line))]
     category, text = _text(entity, "regulationCategory"), _text(entity, "description").lower()
-    stated = {_STATUSES.get(word, "unclear") for word in words}
-    status: Status = stated.pop() if len(stated) == 1 else "unclear"
+    status = status_of(words)
     if category not in _CATEGORIES or (status != "open" and _LIFTED.search(text)):
         status = "unclear"
     # A plain "closed" says nothing of whom for, but 車両通行止め does.
-    said = "。".join(
-        [*(w for w in words if w.startswith(("車両", "全面"))), _WAY_AROUND.sub("", text)]
-    )
+    extents = [word for word in words if _NAMES_EXTENT.search(word)]
+    said = "。".join([*extents, _WAY_AROUND.sub("", text)])
     modes = frozenset() if status == "open" else _blocked_modes(said)
     if status == "limited" or category in _PASSABLE:
         if modes and re.search(_FULL, said):

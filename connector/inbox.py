@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection, bindparam, select
 
-from connector.notifications import Notification, read_notification
-from connector.settings import Route
-from connector.tables import received, unreadable
+from connector import unreadable
+from connector.notifications import Notification, NotificationReader
+from connector.settings import ConnectorSettings, Route
+from connector.tables import received
 from engine import clock
 from engine.queues import Queue
 from engine.store import Database
@@ -22,7 +24,7 @@ logger = logging.getLogger(__name__)
 _INLINE_BYTES = 64 * 1024
 _CAUSES_LOGGED = 10
 _REMEMBERED = timedelta(days=1)
-_RECEIVED = received.select().where(received.c.digest == bindparam("digest"))
+_SEEN = select(received.c.digest).where(received.c.digest.in_(bindparam("of", expanding=True)))
 
 
 def queue_key(route: str, ref: str) -> str:
@@ -51,41 +53,54 @@ class Entry:
 
 
 class Inbox:
-    def __init__(self, database: Database, routes: Mapping[str, Route]) -> None:
+    def __init__(
+        self, database: Database, routes: Mapping[str, Route], settings: ConnectorSettings
+    ) -> None:
+        """`routes` is keyed by subscription id."""
         self._database = database
-        self._routes = routes
+        self._reader = NotificationReader(routes)
+        self._unreadable_age = timedelta(days=settings.unreadable_days)
         self.queue = Queue(database, "inbox")
+        # Called when a notification may have held a change that did not reach the queue.
+        self.on_unreadable: Callable[[], None] = lambda: None
+        # Notifications since the start, by the route's key.
+        self.heard: Counter[str] = Counter()
 
-    async def receive(self, raw: bytes) -> Notification:
+    async def receive(self, raw: bytes, *, tenant: str | None = None) -> Notification:
         """Store the notification; what cannot be read is kept too, with the cause."""
         if len(raw) <= _INLINE_BYTES:
-            notification = read_notification(raw, self._routes)
+            notification = self._reader.read(raw, tenant)
         else:
-            notification = await asyncio.to_thread(read_notification, raw, self._routes)
-        await self._database.write(lambda connection: self._store(connection, notification))
-        for part in notification.unreadable[:_CAUSES_LOGGED]:
-            logger.warning("kept an unreadable notification for inspection: %s", part.cause)
+            notification = await asyncio.to_thread(self._reader.read, raw, tenant)
+        await self._database.write_together(self._store, notification)
+        for route in notification.routes:
+            self.heard[route] += 1
+        if notification.unreadable:
+            for part in notification.unreadable[:_CAUSES_LOGGED]:
+                logger.warning("kept an unreadable notification for inspection: %s", part.cause)
+            self.on_unreadable()
         return notification
 
-    def _store(self, connection: Connection, notification: Notification) -> None:
-        repeat = notification.digest is not None and _seen_before(connection, notification.digest)
-        entries = (
-            Entry(route=a.route.key, entity=a.entity, as_of=a.notified_at, repeat=repeat)
-            for a in notification.arrivals
-        )
-        self.queue.add(connection, map(Entry.as_job, entries))
-        if notification.unreadable:
-            rows = [vars(part) | {"received_at": clock.now()} for part in notification.unreadable]
-            connection.execute(unreadable.insert(), rows)
+    def tidy(self, connection: Connection) -> None:
+        """Forget old digests and unreadables. A later repeat is still known by its time."""
+        long_ago = clock.now() - _REMEMBERED
+        connection.execute(received.delete().where(received.c.received_at < long_ago))
+        unreadable.forget_older(connection, self._unreadable_age)
 
-
-def _seen_before(connection: Connection, digest: str) -> bool:
-    if connection.execute(_RECEIVED, {"digest": digest}).first():
-        return True
-    connection.execute(received.insert(), {"digest": digest, "received_at": clock.now()})
-    return False
-
-
-def forget_old_digests(connection: Connection) -> None:
-    """A repeat that is later than this is still known by its time."""
-    connection.execute(received.delete().where(received.c.received_at < clock.now() - _REMEMBERED))
+    def _store(self, connection: Connection, notifications: list[Notification]) -> None:
+        digests = [n.digest for n in notifications if n.digest]
+        seen, new, jobs = set(connection.scalars(_SEEN, {"of": digests})), [], []
+        now = clock.now()
+        for notification in notifications:
+            repeat = notification.digest in seen
+            if notification.digest and not repeat:
+                seen.add(notification.digest)
+                new.append({"digest": notification.digest, "received_at": now})
+            for a in notification.arrivals:
+                entry = Entry(route=a.route, entity=a.entity, as_of=a.as_of, repeat=repeat)
+                jobs.append(entry.as_job())
+        if new:
+            connection.execute(received.insert(), new)
+        self.queue.add(connection, jobs)
+        if parts := [part for n in notifications for part in n.unreadable]:
+            unreadable.keep(connection, parts)

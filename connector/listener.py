@@ -1,4 +1,4 @@
-"""`POST /notify`, where the broker delivers."""
+"""`POST /notify`, where the broker delivers, and the contexts that it may fetch."""
 
 import hmac
 import logging
@@ -7,6 +7,8 @@ from aiohttp import web
 
 from connector.inbox import Inbox
 from connector.notifications import MAX_BODY_BYTES
+from connector.reading.shipped import CONTEXTS
+from connector.settings import ConnectorSettings
 from engine.errors import StoreError
 from engine.jsontext import LimitError
 
@@ -17,41 +19,55 @@ SECRET_HEADER = "x-bridge-secret"
 
 
 class Listener:
-    def __init__(self, inbox: Inbox, secret: str) -> None:
+    def __init__(self, inbox: Inbox, secret: str, settings: ConnectorSettings) -> None:
         self._inbox = inbox
         self._secret = secret.encode()
+        self._ack_status = settings.ack_status
+        self._contexts = {path.name: path.read_bytes() for path in CONTEXTS.glob("*.jsonld")}
+        self.routes = [web.post(PATH, self._notify), web.get("/contexts/{name}", self._context)]
 
-    async def notify(self, request: web.Request) -> web.Response:
+    async def _context(self, request: web.Request) -> web.Response:
+        if (body := self._contexts.get(request.match_info["name"])) is None:
+            return _error(
+                404, "not_found", f"the contexts are: {', '.join(sorted(self._contexts))}"
+            )
+        return web.Response(body=body, content_type="application/ld+json")
+
+    async def _notify(self, request: web.Request) -> web.Response:
         given = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
         if not hmac.compare_digest(given, self._secret):
             return _refusal(401, "unauthorized", f"the {SECRET_HEADER} header is absent or wrong")
+        tenant = request.headers.get("NGSILD-Tenant") or request.headers.get("Fiware-Service")
         try:
-            notification = await self._inbox.receive(await _body(request))
+            notification = await self._inbox.receive(await _body(request), tenant=tenant)
         except LimitError as error:
+            self._inbox.on_unreadable()
             return _refusal(413, "invalid_request", str(error))
         except StoreError as error:
             return _refusal(503, "internal_error", f"the notification was not stored: {error}")
         except (ConnectionError, web.RequestPayloadError):
             return _refusal(400, "invalid_request", "the body did not arrive whole")
-        # 204 even for an unreadable body: Orion-LD pauses a subscription after three refusals.
-        response = web.Response(status=204)
+        # Success even for an unreadable body: Orion-LD pauses a subscription after three refusals.
+        response = web.Response(status=self._ack_status)
         if notification.unreadable:
             response.headers["Michiban-Problem"] = notification.unreadable[0].cause
         return response
 
 
 async def _body(request: web.Request) -> bytes:
-    too_large = LimitError(f"the body is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB")
-    if (request.content_length or 0) > MAX_BODY_BYTES:
-        raise too_large
     body = bytearray()
-    async for chunk in request.content.iter_any():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large
-    return bytes(body)
+    if (request.content_length or 0) <= MAX_BODY_BYTES:
+        while len(body) <= MAX_BODY_BYTES:
+            body += await request.content.readany()
+            if request.content.at_eof() and len(body) <= MAX_BODY_BYTES:
+                return bytes(body)
+    raise LimitError(f"the body is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB")
 
 
 def _refusal(status: int, code: str, message: str) -> web.Response:
     logger.warning("refused a notification: %s", message)
+    return _error(status, code, message)
+
+
+def _error(status: int, code: str, message: str) -> web.Response:
     return web.json_response({"error": {"code": code, "message": message}}, status=status)

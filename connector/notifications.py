@@ -1,10 +1,13 @@
 """Reading a notification into the entities that each route should see."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from connector.reading import Reader
+from connector.reading.personal import PersonalFields
+from connector.reading.reader import is_our_own
 from connector.settings import Route
 from engine.errors import InputError
 from engine.jsontext import LimitError, dump_json, parse_json
@@ -12,13 +15,17 @@ from engine.jsontext import LimitError, dump_json, parse_json
 MAX_BODY_BYTES = 16 * 2**20
 MAX_ENTITIES = 5_000
 MAX_ID_CHARACTERS = 2_000
+MAX_KEPT_BYTES = 2**20
+
+# Stellio's name for no tenant.
+_DEFAULT_TENANT = "urn:ngsi-ld:tenant:default"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Arrival:
-    route: Route
+    route: str
     entity: dict[str, Any]
-    notified_at: Any
+    as_of: Any
 
 
 @dataclass(frozen=True)
@@ -27,56 +34,105 @@ class Unreadable:
     body: bytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Notification:
     # None when the body has no id, so that a repeat cannot be told from a new one.
     digest: str | None = None
     arrivals: list[Arrival] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
+    # The keys of the routes that it was meant for.
+    routes: set[str] = field(default_factory=set)
 
 
-def read_notification(raw: bytes, routes: Mapping[str, Route]) -> Notification:
-    """`routes` is keyed by subscription id. Only a body past a limit raises."""
-    try:
-        body = _envelope(raw)
-    except LimitError:
-        raise
-    except InputError as error:
-        return Notification(unreadable=[Unreadable(str(error), raw)])
-    subscribed = routes.get(str(body.get("subscriptionId")))
-    candidates = [subscribed] if subscribed else list(routes.values())
-    notification = Notification(hashlib.sha256(raw).hexdigest() if body.get("id") else None)
-    for index, entity in enumerate(body["data"]):
+class NotificationReader:
+    def __init__(self, routes: Mapping[str, Route]) -> None:
+        """`routes` is keyed by subscription id."""
+        self._readers = {subscription: Reader(route) for subscription, route in routes.items()}
+
+    def read(self, raw: bytes, tenant: str | None = None) -> Notification:
+        """Only a body past a limit raises."""
+        body = None
         try:
-            matching = _routes_of(entity, candidates)
+            body = parse_json(raw, lenient=True)
+            entities = _entities(body)
+        except LimitError:
+            raise
         except InputError as error:
-            notification.unreadable.append(Unreadable(f"data[{index}] {error}", dump_json(entity)))
-        else:
-            notification.arrivals.extend(
-                Arrival(route, entity, body.get("notifiedAt")) for route in matching
-            )
-    return notification
+            return Notification(unreadable=[Unreadable(str(error), self._kept(raw, body))])
+        notification = Notification(hashlib.sha256(raw).hexdigest() if body.get("id") else None)
+        readers = self._readers_for(str(body.get("subscriptionId")), tenant)
+        context = body.get("@context")
+        for index, entity in enumerate(entities):
+            try:
+                matching = _readers_of(entity, context, readers, tenant)
+            except InputError as error:
+                kept = self._kept(dump_json(entity), entity, context)
+                notification.unreadable.append(Unreadable(f"data[{index}] {error}", kept))
+                continue
+            as_of = body.get("notifiedAt") or entity.get("modifiedAt")
+            for reader in matching:
+                notification.routes.add(key := reader.route.key)
+                if read := reader.read(entity, context):
+                    notification.arrivals.append(Arrival(key, read, as_of))
+        return notification
+
+    def _readers_for(self, subscription: str, tenant: str | None) -> list[Reader]:
+        subscribed = self._readers.get(subscription)
+        # Over MQTT, Orion-LD's default mode names no tenant.
+        if subscribed and (not tenant or _tenant(subscribed.route.tenant) == _tenant(tenant)):
+            return [subscribed]
+        return [r for r in self._readers.values() if _tenant(r.route.tenant) == _tenant(tenant)]
+
+    def _kept(self, raw: bytes, parsed: Any, context: Any = None) -> bytes:
+        """Whose it is may be unknown, so every route's personal fields are taken out."""
+        holder = parsed if isinstance(parsed, dict) else {}
+        personal = PersonalFields(
+            {name for r in self._readers.values() for name in r.personal_in(holder, context).names}
+        )
+        if parsed is None:
+            return personal.blanked(raw[:MAX_KEPT_BYTES])
+        stripped = personal.without(parsed)
+        return (raw if stripped == parsed else dump_json(stripped))[:MAX_KEPT_BYTES]
 
 
-def _envelope(raw: bytes) -> dict[str, Any]:
-    body = parse_json(raw, lenient=True)
-    if not isinstance(body, dict) or not isinstance(body.get("data"), list):
+def _tenant(name: str | None) -> str:
+    return "" if name is None or name == _DEFAULT_TENANT else name.lower()
+
+
+def _entities(body: Any) -> list[Any]:
+    data = body.get("data") if isinstance(body, dict) else None
+    if isinstance(data, dict) and isinstance(data.get("features"), list):
+        data = [_from_feature(feature) for feature in data["features"]]
+    if not isinstance(data, list):
         raise InputError("the body is not a notification: it has no 'data' list")
-    if len(body["data"]) > MAX_ENTITIES:
+    if len(data) > MAX_ENTITIES:
         raise LimitError(f"the notification has more than the limit of {MAX_ENTITIES:,} entities")
-    return body
+    return data
 
 
-def _routes_of(entity: Any, candidates: list[Route]) -> list[Route]:
+def _from_feature(feature: Any) -> Any:
+    """An entity of a notification that was asked for as GeoJSON."""
+    if not isinstance(feature, dict) or not isinstance(feature.get("properties"), dict):
+        return feature
+    members = {name: feature[name] for name in ("id", "@context") if name in feature}
+    return {"location": feature.get("geometry"), **feature["properties"], **members}
+
+
+def _readers_of(
+    entity: Any, context: Any, readers: Sequence[Reader], tenant: str | None
+) -> list[Reader]:
     if not isinstance(entity, dict):
         raise InputError("is not an entity")
-    ref, types = entity.get("id"), entity.get("type")
+    ref = entity.get("id")
     if not isinstance(ref, str) or not ref.strip() or not ref.isprintable():
         raise InputError("has no usable 'id'")
     if len(ref) > MAX_ID_CHARACTERS:
         raise InputError(f"has an 'id' over the limit of {MAX_ID_CHARACTERS:,} characters")
-    types = types if isinstance(types, list) else [types]
-    if matching := [route for route in candidates if route.type in types]:
+    matching = [reader for reader in readers if reader.takes(entity, context)]
+    if matching or is_our_own(entity):
         return matching
-    expected = ", ".join(ascii(route.type) for route in candidates)
+    if not readers:
+        whose = f"the tenant {tenant[:64]!a}" if tenant else "the default tenant"
+        raise InputError(f"is for {whose}, which no route takes")
+    expected = ", ".join(ascii(reader.route.type) for reader in readers)
     raise InputError(f"has a 'type' that no route takes (expected {expected})")

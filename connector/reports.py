@@ -1,29 +1,37 @@
 """Turning an entity into the one shape of report that profiles read."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from casework.cases import Report
+from connector.reading import Reader
+from connector.reading.forms import normalized, value_of
+from connector.reading.names import MEMBERS
 from connector.settings import Route
+from engine.clock import format_time, parse_time
 from engine.jsontext import dump_json
 
 MAX_TEXT_CHARACTERS = 20_000
 
-_NOT_ATTRIBUTES = frozenset({"id", "type", "@context", "createdAt", "modifiedAt", "deletedAt"})
+_ZONED_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)")
 
 
 def report_of(entity: Mapping[str, Any], route: Route, as_of: datetime | None) -> Report:
+    """`entity` has been through the route's `Reader`."""
     attributes = {
         name: attribute
         for name, raw in entity.items()
-        if name not in _NOT_ATTRIBUTES and name != route.attribute
-        if (attribute := _normalized(raw)) is not None
+        if name not in MEMBERS and name != route.attribute
+        if (attribute := normalized(raw)) is not None
     }
     # Values only: a feed that reposts a closure with new timestamps has changed nothing.
     inputs = {
-        name: _rounded(_value(attributes[name])) for name in route.inputs if name in attributes
+        name: _comparable(value_of(attributes[name]))
+        for name in Reader(route).inputs
+        if name in attributes
     }
     problems = _shorten_text(attributes)
     return Report(
@@ -36,32 +44,18 @@ def report_of(entity: Mapping[str, Any], route: Route, as_of: datetime | None) -
     )
 
 
-def _normalized(raw: Any) -> dict[str, Any] | None:
-    """The attribute in normalized form, or None when it says nothing."""
-    typed = isinstance(raw, dict) and ("value" in raw or "object" in raw)
-    attribute = raw if typed else {"type": "Property", "value": raw}
-    value = _value(attribute)
-    if isinstance(value, dict) and "@value" in value:
-        value = value["@value"]
-        attribute = attribute | {"value": value}
-    if value is None or (isinstance(value, str) and not value.strip()):
-        return None
-    return attribute
-
-
-def _value(attribute: Mapping[str, Any]) -> Any:
-    return attribute.get("value", attribute.get("object"))
-
-
-def _rounded(value: Any) -> Any:
-    """Orion-LD returns numbers with six decimals, whatever it first notified."""
+def _comparable(value: Any) -> Any:
+    """Brokers return six decimals, times in their own spelling and `["x"]` as `"x"`."""
     if isinstance(value, float):
         value = round(value, 6)
         return int(value) if value.is_integer() else value
+    if isinstance(value, str) and _ZONED_TIME.fullmatch(value) and (moment := parse_time(value)):
+        return format_time(moment)
     if isinstance(value, list):
-        return [_rounded(item) for item in value]
+        items = [_comparable(item) for item in value]
+        return items[0] if len(items) == 1 else items
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        return {key: _comparable(item) for key, item in value.items()}
     return value
 
 

@@ -1,12 +1,14 @@
 """The connector's settings."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from connector.mqtt_settings import MqttSettings
+from connector.reading.models import EntityMapping, default_inputs, mapping_of, shipped_model
 
 
 def _http_url(url: str) -> str:
@@ -17,6 +19,24 @@ def _http_url(url: str) -> str:
     if parts.username or parts.query or parts.fragment:
         raise ValueError("must not hold a user name, a query or a fragment")
     return url.rstrip("/")
+
+
+def _token_url(url: str) -> str:
+    _http_url(url)
+    return url  # some servers need the closing slash
+
+
+def _proxy_url(url: str) -> str:
+    _http_url(re.sub(r"(?<=//)[!-~]*@", "", url, count=1))
+    if re.search(r"//.*[/?#].*@", url):
+        raise ValueError("must have any / ? # in its password percent-encoded")
+    return url
+
+
+def _service_path(path: str) -> str:
+    if not re.fullmatch(r"/|(/\w{1,50}){1,10}/?", path, re.ASCII):
+        raise ValueError("must be one path such as /roads, without #: results are written to it")
+    return path.rstrip("/") or "/"
 
 
 def _header_value(value: str) -> str:
@@ -31,20 +51,15 @@ def _term(name: str) -> str:
     return name
 
 
+def _ack_status(status: int) -> int:
+    if status not in (200, 204):
+        raise ValueError("must be 204, or 200 for Stellio")
+    return status
+
+
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 Term = Annotated[str, AfterValidator(_term)]
-
-ROAD_INPUTS = (
-    "description",
-    "restrictionStatus",
-    "statusLabel",
-    "regulationCategory",
-    "validFrom",
-    "validTo",
-    "location",
-    "roadName",
-)
 
 
 class Thresholds(BaseModel):
@@ -72,6 +87,15 @@ class Sensor(Thresholds):
     thresholds: dict[str, Thresholds] = {}
 
 
+def _mapping(route: dict[str, Any]) -> EntityMapping:
+    entity_type = route.get("aliases", {}).get(route.get("type"), route.get("type", ""))
+    return mapping_of(entity_type, route.get("model"), route.get("mapping", EntityMapping()))
+
+
+def _default_inputs(route: dict[str, Any]) -> list[str]:
+    return default_inputs(_mapping(route))
+
+
 class Route(BaseModel):
     """Sends one entity type to one profile."""
 
@@ -79,7 +103,12 @@ class Route(BaseModel):
 
     type: Term
     profile: str
-    inputs: Annotated[list[Term], Field(min_length=1)] = list(ROAD_INPUTS)
+    # A shipped data model, when the type's name does not choose it, and changes to its mapping.
+    model: Annotated[str, AfterValidator(shipped_model)] | None = None
+    mapping: EntityMapping = EntityMapping()
+    # By the name that arrives: the type or attribute that it stands for.
+    aliases: dict[Term, Term] = {}
+    inputs: Annotated[list[Term], Field(min_length=1, default_factory=_default_inputs)]
     attribute: Term = "triage"
     name: Term | None = None
     trusted: bool = False
@@ -111,6 +140,10 @@ class Route(BaseModel):
         return given | {"inputs": [level]}
 
     @property
+    def full_mapping(self) -> EntityMapping:
+        return _mapping(vars(self))
+
+    @property
     def source(self) -> str:
         """The entities that it takes. Routes on the same entities can build on each other."""
         return ".".join(filter(None, (self.tenant, self.type)))
@@ -130,9 +163,22 @@ class ConnectorSettings(MqttSettings):
     broker: HttpUrl | None = None
     broker_token: Annotated[HeaderValue | None, Field(repr=False)] = None
     broker_api_key: Annotated[HeaderValue | None, Field(repr=False)] = None
+    broker_token_url: Annotated[str, AfterValidator(_token_url)] | None = None
+    broker_client_id: str | None = None
+    broker_client_secret: Annotated[str | None, Field(repr=False)] = None
+    broker_scope: str | None = None
+    broker_ca: Annotated[Path, Field(strict=False)] | None = None
+    broker_proxy: Annotated[
+        Annotated[str, AfterValidator(_proxy_url)] | None, Field(repr=False)
+    ] = None
+    broker_api: Literal["ngsi-ld", "ngsi-v2"] = "ngsi-ld"
+    broker_service_path: Annotated[str, AfterValidator(_service_path)] = "/"
     public_url: HttpUrl | None = None
     secret: Annotated[HeaderValue | None, Field(repr=False)] = None
     routes: Annotated[list[Route], Field(min_length=1)] = [ROAD_ROUTE]
+    # Stellio takes only 200 for success; Orion-LD takes either.
+    ack_status: Annotated[int, AfterValidator(_ack_status)] = 204
+    unreadable_days: Annotated[float, Field(gt=0, le=365)] = 7
     # Decide and log, but write nothing to the broker beyond the subscriptions.
     shadow: bool = False
     decision_entities: bool = True

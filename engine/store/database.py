@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +22,25 @@ type _Outcome = tuple[Any, Exception | None]
 
 _BUSY_TIMEOUT_S = 3
 _READERS = 2
+
+
+@dataclass(slots=True)
+class _Share:
+    work: Callable[[Connection, list[Any]], None]
+    item: Any
+
+    def __call__(self, connection: Connection) -> None:
+        self.work(connection, [self.item])
+
+
+def _run(connection: Connection, works: Sequence[Work[Any]]) -> Iterator[Any]:
+    for shared, group in groupby(works, lambda w: w.work if isinstance(w, _Share) else None):
+        if shared is None:
+            yield from (work(connection) for work in group)
+        else:
+            items = [share.item for share in group if isinstance(share, _Share)]
+            shared(connection, items)
+            yield from [None] * len(items)
 
 
 class Database:
@@ -85,6 +106,10 @@ class Database:
             self._flusher = asyncio.create_task(self._flush())
         return await done
 
+    async def write_together[T](self, work: Callable[[Connection, list[T]], None], item: T) -> None:
+        """A write whose `work` runs once for all the items that wait in a row for one commit."""
+        await self.write(_Share(work, item))
+
     def after_commit(self, callback: Callable[[], None]) -> None:
         """From inside a write: have the event loop call this when the transaction is over."""
         self._callbacks.add(callback)
@@ -110,7 +135,7 @@ class Database:
         try:
             with self._transaction("BEGIN IMMEDIATE") as connection:
                 started = True
-                return [(work(connection), None) for work in works]
+                return [(result, None) for result in _run(connection, works)]
         except Exception as error:
             if len(works) == 1 or not started:
                 return [(None, error)] * len(works)

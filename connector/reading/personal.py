@@ -1,0 +1,69 @@
+"""Taking out the fields that hold reporters' names and contact details."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from connector.reading.names import folded_name
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\],:]', re.DOTALL)
+
+
+class PersonalFields:
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = frozenset(map(folded_name, names))
+
+    def __contains__(self, name: str) -> bool:
+        return folded_name(name) in self.names
+
+    def without(self, data: Any) -> Any:
+        """A copy that has none of them, at any depth."""
+        if type(data) is list:
+            return [self.without(item) for item in data if not self._is_answer(item)]
+        if type(data) is not dict:
+            return data
+        return {
+            key: value if type(value) is str or key == "coordinates" else self.without(value)
+            for key, value in data.items()
+            if folded_name(key) not in self.names
+        }
+
+    def blanked(self, raw: bytes) -> bytes:
+        """A body that may be cut short or not UTF-8, with null for their values."""
+        encoding = "utf-8"
+        try:
+            text = raw.decode(encoding)
+        except UnicodeDecodeError as error:
+            # In Shift_JIS, the second byte of a character can look like a backslash or a brace.
+            encoding = "utf-8" if error.end == len(raw) else "cp932"
+            text = raw.decode(encoding, "surrogateescape")
+        kept, start, key = [], 0, ""
+        tokens = _TOKEN.finditer(text)
+        for token in tokens:
+            if token[0] == ":" and _unquoted(key) in self:
+                kept.append(f"{text[start : token.end()]}null")
+                start = _end_of_value(tokens, len(text))
+            key = token[0]
+        return "".join([*kept, text[start:]]).encode(encoding, "surrogateescape") if kept else raw
+
+    def _is_answer(self, item: Any) -> bool:
+        """Open311 lists a form's answers as objects with a `code` or a `key`."""
+        name = item.get("code", item.get("key")) if type(item) is dict else None
+        return isinstance(name, str) and name in self
+
+
+def _unquoted(token: str) -> str:
+    with suppress(ValueError):
+        return str(json.loads(token))
+    return token
+
+
+def _end_of_value(tokens: Iterator[re.Match[str]], end: int) -> int:
+    depth = 0
+    for token in tokens:
+        if depth == 0 and token[0] in (",", "}", "]"):
+            return token.start()
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+    return end

@@ -1,0 +1,9 @@
+types: [RoadRestriction]
+attributes:
+  description: [description]
+  restrictionStatus: [restrictionStatus, statusLabel]
+  regulationCategory: [regulationCategory]
+  validFrom: [validFrom]
+  validTo: [validTo]
+  location: [location]
+  roadName: [roadName]

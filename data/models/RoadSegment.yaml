@@ -1,0 +1,6 @@
+types: [RoadSegment]
+attributes:
+  description: [statusDescription, description, roadWork]
+  restrictionStatus: [status]
+  location: [location]
+  roadName: [roadName, name]
