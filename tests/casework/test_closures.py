@@ -8,14 +8,16 @@ from datetime import timedelta
 import pytest
 import shapely
 
-from casework import cases, closures
+from casework import cases, closures, desk
 from casework.desk import Desk, Handling
 from engine import clock, decisions
 from engine.asking import Models
+from engine.bodies import ResolveBody
 from engine.decider import Decider
 from engine.facts import MissingFactError, Reason
 from engine.lookups import FactSources
 from engine.profiles import load_profile, parse_profile
+from engine.tables import jobs
 from facts_geo.roads import polyline
 from facts_geo.roads.router import LocalValhalla
 from michiban.bundled import PROFILES
@@ -39,9 +41,8 @@ class Office:
             "public": Handling(profile, False, "public"),
         }
         self.database, self.told = database, []
-        self.desk = Desk(
-            database, Decider(database, sources, Models(), b"key"), routes, closures.InForce()
-        )
+        self.profile, self.decider = profile, Decider(database, sources, Models(), b"key")
+        self.desk = Desk(database, self.decider, routes, closures.InForce())
         self.desk.listeners.append(self._tell)
 
     def _tell(self, connection, case, decision):
@@ -196,3 +197,41 @@ async def test_closures_decided_at_the_same_time_see_each_other_in_the_end(offic
     await office.settle()
     last = (await office.history("a"))[-1]
     assert last.facts["drive"].values["route"] != alone.facts["drive"].values["route"]
+
+
+@pytest.mark.parametrize("person_first", [False, True])
+async def test_a_decision_without_a_fact_is_made_again_when_the_source_is_back(
+    office, monkeypatch, person_first
+):
+    def down(*args, **options):
+        looked.append(None)
+        raise MissingFactError(Reason.ERROR, "router_unreachable")
+
+    async def no_job_left():
+        return not await office.database.read(lambda c: c.execute(jobs.select()).all())
+
+    async def tried_again():
+        return len(looked) > 6
+
+    looked = []
+    monkeypatch.setattr(desk, "RECOVERY_WAITS_S", (0.01,))
+    with monkeypatch.context() as outage:
+        outage.setattr(LocalValhalla, "route", down)
+        first = await office.report("a", STREET)
+        await eventually(tried_again)
+        if person_first:
+            body = ResolveBody(action="reject", by="the night shift")
+            resolve = office.decider.reviews.resolve
+            await office.database.write(
+                lambda c: resolve(c, first, office.profile, body, client="x")
+            )
+    await eventually(no_job_left)
+    actions = [decision.action for decision in await office.history("a")]
+    assert (actions[0], actions[-1]) == ("review", "review" if person_first else "publish")
+    assert set(await office.in_force()) == (set() if person_first else {"a"})
+
+
+async def test_a_report_far_from_any_road_is_not_looked_up_for_ever(office):
+    decision = await office.report("a", {"type": "Point", "coordinates": [137.6775, 33.9205]})
+    assert decision.facts["drive"].detail == "no_road_nearby"
+    assert await office.database.read(lambda c: c.execute(jobs.select()).all()) == []

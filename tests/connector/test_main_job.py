@@ -84,7 +84,7 @@ async def test_a_late_call_for_help_still_makes_the_case_urgent(running):
     for text in ("舗装工事。", TRAPPED, TRAPPED):
         late = running.entity("x", description=text)
         await running.notify(late, notifiedAt="2020-01-01T00:00:00Z")
-    assert [d.action for d in await running.decisions(ref)] == ["publish", "publish", "urgent"]
+    assert [d.action for d in await running.decisions(ref)] == ["publish", "urgent"]
     result = await running.result(ref)
     assert (result["value"], result["inputHash"]) == ("urgent", first["inputHash"])
 

@@ -1,0 +1,209 @@
+"""Situations from Orion-LD's public bug reports. MQTT going silent is in test_mqtt.py."""
+
+import json
+from urllib.parse import quote
+
+from connector.tables import unreadable
+from tests.connector.support import SECRET, STREET, TRAPPED, WORKS
+from tests.waiting import eventually
+
+CORE = "https://uri.etsi.org/ngsi-ld/v1/ngsi-ld-core-context-v1.6.jsonld"
+QUICK = {"watch_seconds": 0.1, "reconcile_seconds": 0.1}
+
+
+async def unheard(city, write):
+    """Make a write that the broker notifies to nobody, while the service is not looking."""
+    [subscription] = await city.subscriptions()
+    path, watched = f"subscriptions/{subscription['id']}", subscription["watchedAttributes"]
+    await city.call("PATCH", path, {"watchedAttributes": ["nothing"]})
+    result = await write
+    await city.call("PATCH", path, {"watchedAttributes": watched})
+    return result
+
+
+async def swept(city):
+    """Wait for a whole reconciliation that begins after now."""
+    reconciler = city.service.connector.reconciler
+    target = reconciler.sweeps + 2
+
+    async def done():
+        reconciler.after_gap()
+        return reconciler.sweeps >= target
+
+    await eventually(done)
+    await city.idle()
+
+
+async def test_our_own_write_back_comes_back(running):
+    ref = await running.create()
+    await running.result(ref)
+    path = f"entities/{quote(ref, safe=':')}?options=sysAttrs"
+    written = await running.call("GET", path)
+    await running.notify(written)
+    await swept(running)
+    assert len(await running.decisions(ref)) == 1
+    assert (await running.call("GET", path))["modifiedAt"] == written["modifiedAt"]
+
+
+async def test_a_feed_reposts_one_closure_with_new_timestamps(running):
+    ref = await running.create("x")
+    for minute in range(3):
+        entity = running.entity("x")
+        entity["description"]["observedAt"] = f"2026-08-21T11:0{minute}:00.000Z"
+        await running.call("POST", "entityOperations/upsert?options=update", [entity])
+    await swept(running)
+    assert len(await running.decisions(ref)) == 1
+
+
+async def test_changes_that_are_never_notified_are_found(city):
+    async with city.serving(reconcile_seconds=0.1):
+        changed = await city.create()
+        first = await city.result(changed)
+        new = await unheard(city, city.create())
+        await unheard(city, city.change(changed, description=TRAPPED))
+        assert (await city.result(new))["value"] == "publish"
+        assert (await city.result(changed, after=first))["value"] == "urgent"
+
+
+async def test_a_subscription_paused_by_failed_deliveries_is_resumed_and_caught_up(city):
+    async with city.serving():
+        await swept(city)
+    refs = [await city.create() for _ in range(4)]
+    async with city.serving():
+        for ref in (*refs, await city.create()):
+            assert (await city.result(ref))["value"] == "publish"
+        [subscription] = await city.subscriptions()
+        assert subscription["isActive"]
+
+
+async def test_a_subscription_that_is_paused_or_deleted_while_running_is_mended(city):
+    async with city.serving(watch_seconds=0.1):
+        for method, body in (("PATCH", {"isActive": False}), ("DELETE", None)):
+            [subscription] = await city.subscriptions()
+            await city.call(method, f"subscriptions/{subscription['id']}", body)
+            assert (await city.result(await city.create()))["value"] == "publish"
+        assert [each["isActive"] for each in await city.subscriptions()] == [True]
+
+
+async def test_a_silent_subscription_is_made_anew(city):
+    async with city.serving(**QUICK):
+        await swept(city)
+        [subscription] = await city.subscriptions()
+        await city.call(
+            "PATCH", f"subscriptions/{subscription['id']}", {"watchedAttributes": ["x"]}
+        )
+
+        async def warned():
+            await city.result(await city.create())
+            return (await city.service.health())["warnings"]
+
+        async def quiet():
+            return not await warned()
+
+        assert "did not notify" in (await eventually(warned))[0]
+        await eventually(quiet)
+
+
+async def test_an_unreadable_body_is_kept_and_starts_a_reconciliation(running):
+    await swept(running)
+    ref = await unheard(running, running.create())
+    for body in (b"", b"<html>"):
+        assert (await running.notify(content=body)).status_code == 204
+    assert (await running.result(ref))["value"] == "publish"
+    kept = await running.service.core.database.read(lambda c: c.execute(unreadable.select()).all())
+    assert len(kept) == 2
+
+
+async def test_full_iris_and_any_place_of_the_context_give_the_same_decision(running):
+    ref = await running.create("x")
+    await running.result(ref)
+    short = running.entity("x")
+    base = "https://uri.etsi.org/ngsi-ld/default-context/"
+    expanded = {
+        "id": ref,
+        "type": base + running.type,
+        "http://purl.org/dc/terms/description": short["description"],
+        base + "restrictionStatus": short["restrictionStatus"],
+        "https://uri.etsi.org/ngsi-ld/location": short["location"],
+    }
+    link = f'<{CORE}>; rel="http://www.w3.org/ns/json-ld#context"'
+    answers = [
+        await running.notify(expanded),
+        await running.notify(short, **{"@context": CORE}),
+        await running.notify(short | {"@context": [CORE]}),
+        await running.http.post(
+            f"{running.service.url}/notify",
+            content=json.dumps({"data": [short]}),
+            headers={"x-bridge-secret": SECRET, "Link": link},
+        ),
+    ]
+    assert not any("Michiban-Problem" in answer.headers for answer in answers)
+    assert len(await running.decisions(ref)) == 1
+
+
+async def test_when_only_id_and_type_arrive_the_entity_is_fetched(running):
+    await swept(running)
+    ref = await unheard(running, running.create(description=TRAPPED))
+    await running.notify({"id": ref, "type": running.type})
+    assert [decision.action for decision in await running.decisions(ref)] == ["urgent"]
+
+
+async def test_an_entity_deleted_unannounced_goes_to_a_person(running):
+    gone, reopened = await running.create(), await running.create(restrictionStatus="open")
+    await running.result(gone)
+    await running.resolve(await running.result(reopened), "publish")
+    await running.idle()
+    for ref in (gone, reopened):
+        await running.call("DELETE", f"entities/{quote(ref, safe=':')}")
+    await swept(running)
+    assert await running.pending() == [(await running.decisions(gone))[-1].id]
+    assert (await running.idle())["outbox"] == {"waiting": 0, "given_up": 0}
+    assert len(await running.service.closures_in_force()) == 1
+
+
+async def test_a_result_erased_by_a_batch_upsert_is_restored_without_deciding(running):
+    ref = await running.create("x")
+    first = await running.result(ref)
+    await running.call("POST", "entityOperations/upsert", [running.entity("x")])
+    await swept(running)
+    assert await running.result(ref) == first
+    assert len(await running.decisions(ref)) == 1
+
+
+async def alerts_about(city, refs):
+    await city.idle()
+    found = await city.call("GET", "entities?type=Alert&limit=1000")
+    return [alert for alert in found if any(ref in json.dumps(alert) for ref in refs)]
+
+
+async def test_an_alert_whose_geometry_the_broker_refuses_goes_out_with_a_point(running):
+    x, y = STREET["coordinates"][0]
+    ring = [[x, y], [x + 1e-3, y + 1e-3], [x + 1e-3, y], [x, y + 1e-3], [x, y]]
+    entity = running.entity(description=TRAPPED)
+    entity["location"] = {"type": "Property", "value": {"type": "Polygon", "coordinates": [ring]}}
+    await running.call("POST", "entities", entity)
+    running.refs.append(entity["id"])
+    decision = (await running.result(entity["id"]))["decisionId"]
+    [alert] = await alerts_about(running, [decision])
+    assert alert["location"]["value"]["type"] == "Point"
+
+
+async def test_on_first_connection_open_reports_become_cases_and_nothing_old_alerts(city):
+    old = await city.create(description=TRAPPED)
+    over = await city.create(restrictionStatus="open")
+    async with city.serving():
+        first = await city.result(old)
+        await swept(city)
+        assert first["value"] == "urgent"
+        assert await city.decisions(over) == []
+        assert await alerts_about(city, [first["decisionId"]]) == []
+        await city.change(over, restrictionStatus="closed", description=TRAPPED)
+        assert len(await alerts_about(city, [(await city.result(over))["decisionId"]])) == 1
+
+
+async def test_reconciliation_pages(city, monkeypatch):
+    monkeypatch.setattr("connector.reconciliation.PAGE_SIZE", 4)
+    refs = [await city.create(location=None, description=f"{WORKS}{n}") for n in range(10)]
+    async with city.serving():
+        for ref in refs:
+            assert (await city.result(ref))["floodMissing"] == "no_location"
