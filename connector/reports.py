@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 
 from casework.cases import Report
-from connector.reading import Reader
 from connector.reading.forms import normalized, value_of
 from connector.reading.names import MEMBERS
 from connector.settings import Route
@@ -30,7 +29,7 @@ def report_of(entity: Mapping[str, Any], route: Route, as_of: datetime | None) -
     # Values only: a feed that reposts a closure with new timestamps has changed nothing.
     inputs = {
         name: _comparable(value_of(attributes[name]))
-        for name in Reader(route).inputs
+        for name in route.read_inputs
         if name in attributes
     }
     problems = _shorten_text(attributes)

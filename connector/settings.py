@@ -1,6 +1,7 @@
 """The connector's settings."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from connector.mqtt_settings import MqttSettings
+from connector.reading import Reader
 from connector.reading.models import EntityMapping, default_inputs, mapping_of, shipped_model
 
 
@@ -87,15 +89,6 @@ class Sensor(Thresholds):
     thresholds: dict[str, Thresholds] = {}
 
 
-def _mapping(route: dict[str, Any]) -> EntityMapping:
-    entity_type = route.get("aliases", {}).get(route.get("type"), route.get("type", ""))
-    return mapping_of(entity_type, route.get("model"), route.get("mapping", EntityMapping()))
-
-
-def _default_inputs(route: dict[str, Any]) -> list[str]:
-    return default_inputs(_mapping(route))
-
-
 class Route(BaseModel):
     """Sends one entity type to one profile."""
 
@@ -108,7 +101,8 @@ class Route(BaseModel):
     mapping: EntityMapping = EntityMapping()
     # By the name that arrives: the type or attribute that it stands for.
     aliases: dict[Term, Term] = {}
-    inputs: Annotated[list[Term], Field(min_length=1, default_factory=_default_inputs)]
+    # When left out: what the mapping reads.
+    inputs: Annotated[list[Term], Field(min_length=1)] = []
     attribute: Term = "triage"
     name: Term | None = None
     trusted: bool = False
@@ -118,6 +112,10 @@ class Route(BaseModel):
     # By the profile's names for them: the result attributes of earlier routes.
     requires: dict[str, Term] = {}
     sensor: Sensor | None = None
+
+    def model_post_init(self, _: Any) -> None:
+        if not self.inputs:
+            self.inputs.extend(default_inputs(self.full_mapping))
 
     @model_validator(mode="after")
     def _result_is_no_input(self) -> Self:
@@ -141,7 +139,12 @@ class Route(BaseModel):
 
     @property
     def full_mapping(self) -> EntityMapping:
-        return _mapping(vars(self))
+        return mapping_of(self.aliases.get(self.type, self.type), self.model, self.mapping)
+
+    @cached_property
+    def read_inputs(self) -> frozenset[str]:
+        """The `inputs` by the names that they have once an entity has been read."""
+        return Reader(self).inputs
 
     @property
     def source(self) -> str:

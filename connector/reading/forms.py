@@ -44,7 +44,7 @@ def merged(instances: Iterable[Attribute | None]) -> Attribute | None:
         return found[0] if found else None
     values = [distinct[key] for key in sorted(distinct)]
     if all(isinstance(value, str) for value in values):
-        return {"type": "Property", "value": "\n".join(values)}
+        return {"type": "Property", "value": "\n".join(sorted(values))}
     return {"type": "Property", "value": values}
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from casework.status_words import status_of
-from connector.reading.names import short_name
+from connector.reading.names import folded_name, short_name
 from connector.reading.shipped import MODELS
 from engine.documents import load_document
 
@@ -49,13 +49,15 @@ class EntityMapping(BaseModel):
     # By attribute: a sentence for the description, when it is true or a number above zero.
     notes: dict[str, str] = {}
     personal: list[str] = []
+    not_personal: list[str] = []
 
     def changed_by(self, other: "EntityMapping") -> Self:
+        kept = set(map(folded_name, other.not_personal))
         changes = {
             "attributes": self.attributes | other.attributes,
             "statuses": self.statuses | other.statuses,
             "notes": self.notes | other.notes,
-            "personal": self.personal + other.personal,
+            "personal": [n for n in self.personal + other.personal if folded_name(n) not in kept],
         }
         return self.model_copy(update=changes)
 

@@ -27,8 +27,10 @@ class Reader:
         mapping = route.full_mapping
         self._mapper = RoadMapper(mapping, self._name)
         self._type = self._name(route.type)
-        # Routes name results in full, and profiles find them under those names.
-        self._results = {self._name(n): n for n in (route.attribute, *route.requires.values())}
+        # Other parts look for these by the route's own spelling.
+        spelled = [route.attribute, *route.requires.values()]
+        spelled += [route.sensor.level] if route.sensor else []
+        self._spelled = {self._name(name): name for name in spelled}
         personal = PersonalFields([*mapping.personal, *map(self._name, mapping.personal)])
         hidden = [alias for alias, name in self._aliases.items() if name in personal]
         self.personal = PersonalFields([*personal.names, *hidden])
@@ -48,7 +50,7 @@ class Reader:
         made |= {"statusLabel"} if "restrictionStatus" in made else set()
         made |= {"description"} if names & set(map(self._name, mapping.notes)) else set()
         # The attributes of a read entity whose change asks for a new decision.
-        self.inputs = frozenset(made | {self._results.get(n, n) for n in names - read})
+        self.inputs = frozenset(made | {self._spelled.get(n, n) for n in names - read})
         self._known = self.personal.names | set(map(folded_name, [self._type, *read, *names]))
 
     def takes(self, entity: Mapping[str, Any], context: Any = None) -> bool:
@@ -76,7 +78,7 @@ class Reader:
                     entity[key] = value
                 continue
             name = aliases.get(key) or self._name(key)
-            if result := self._results.get(name):
+            if result := self._spelled.get(name):
                 # A namesake from another context is not our result.
                 if (key == result or result not in raw) and (attribute := normalized(value)):
                     entity[result] = attribute

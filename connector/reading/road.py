@@ -15,7 +15,7 @@ from connector.reading.forms import (
 from connector.reading.models import EntityMapping
 
 _OUR_WORDS = ("closed", "limited", "open", "unclear")
-_TEXTS = ("description", "roadName", "restrictionStatus", "statusLabel")
+_TEXTS = ("description", "roadName", "restrictionStatus", "statusLabel", "regulationCategory")
 
 
 class RoadMapper:

@@ -7,6 +7,7 @@ import typer
 
 from engine.errors import InputError, MichibanError
 from michiban.cli import area, demo, facts, log, mcp, profile, router, serve, stats, token
+from michiban.cli.inbox import app as inbox
 from michiban.cli.outbox import app as outbox
 from michiban.cli.output import err, printable
 from michiban.cli.profile_explain import explain
@@ -28,6 +29,7 @@ profile.app.command()(replay)
 app.add_typer(area.app, name="area")
 app.add_typer(profile.app, name="profile")
 app.add_typer(log.app, name="log")
+app.add_typer(inbox, name="inbox")
 app.add_typer(outbox, name="outbox")
 app.command()(stats.stats)
 app.add_typer(token.app, name="token")
