@@ -35,7 +35,8 @@ class Alerts:
         urgent, report = case.action == URGENT, case.report
         if not urgent and not (last and last.urgent):
             return
-        road_open = restriction_of(report.entity).status == "open"
+        # A doubtful reopening, such as a sensor's dry reading, waits for a person.
+        road_open = restriction_of(report.entity).status == "open" and not report.problems
         inputs = None if report.deleted else report.input_hash
         seen = {"urgent": urgent, "road_open": road_open, "input_hash": inputs}
         due = urgent and not report.deleted

@@ -1,0 +1,132 @@
+"""Results, Decision entities and Alerts, as the broker ends up holding them."""
+
+from urllib.parse import quote
+
+import pytest
+
+from connector.brokers import BrokerRefusedError, BrokerUnavailableError
+from connector.brokers.ngsi_ld import NgsiLd
+from engine.queues import retry_stuck, stuck_jobs
+from tests.connector.support import STREET, TRAPPED, WORKS
+from tests.waiting import eventually
+
+# For what does not depend on the broker's mode.
+one_mode = pytest.mark.parametrize("city", ["new"], indirect=True)
+
+
+def flat(entity):
+    return {
+        name: each.get("value", each.get("object")) if isinstance(each, dict) else each
+        for name, each in entity.items()
+    }
+
+
+async def found(city, kind, ref):
+    await city.idle()
+    entities = map(flat, await city.call("GET", f"entities?type={kind}&limit=1000"))
+    return sorted((e for e in entities if e["refersTo"] == ref), key=lambda e: e["id"])
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    """By entity id: the error that writing its attributes meets."""
+    errors, real = {}, NgsiLd.set_attributes
+
+    async def set_attributes(self, entity_id, *rest):
+        if error := errors.get(entity_id):
+            raise error
+        await real(self, entity_id, *rest)
+
+    monkeypatch.setattr(NgsiLd, "set_attributes", set_attributes)
+    return errors
+
+
+async def test_each_alarm_has_one_alert_that_ends_with_it(running):
+    ref = await running.create(description=TRAPPED, roadName="県道7号\x1b")
+    first = await running.result(ref)
+    await running.change(ref, description=TRAPPED + "急いで。")
+    second = await running.result(ref, after=first)
+    (alert,) = await found(running, "Alert", ref)
+    assert alert["id"].startswith("urn:ngsi-ld:Alert:michiban-")
+    assert alert["description"] == "人命に危険のおそれ / People may be in danger: 県道7号"
+    assert alert["alertSource"] == first["decision"]["object"]
+    assert (alert["severity"], alert["location"]["type"]) == ("critical", STREET["type"])
+    assert "validTo" not in alert
+
+    await running.resolve(second, "publish", danger=False)
+    assert "validTo" in (await found(running, "Alert", ref))[0]
+    by_id = {each["id"]: each for each in await found(running, "Decision", ref)}
+    assert by_id[first["decision"]["object"]]["reviewStatus"] == "superseded"
+    resolved = by_id[second["decision"]["object"]]
+    assert (resolved["action"], resolved["finalAction"]) == ("urgent", "publish")
+    assert resolved["corrections"] == {"danger": False}
+    assert resolved["answers"]["danger"]["value"] is resolved["danger"] is True
+
+    await running.change(ref, description=TRAPPED)
+    third = await running.result(ref, after=second)
+    assert ["validTo" in a for a in await found(running, "Alert", ref)] == [True, False]
+    await running.change(ref, description=WORKS, restrictionStatus="open")
+    await running.result(ref, after=third)
+    assert ["validTo" in a for a in await found(running, "Alert", ref)] == [True, True]
+
+
+async def test_a_geometry_that_the_broker_cannot_take_becomes_a_point(running):
+    ring = [[137.7, 33.89], [137.701, 33.891], [137.701, 33.89], [137.7, 33.891], [137.7, 33.89]]
+    crossed = {"type": "Polygon", "coordinates": [ring]}
+    swapped = {"type": "Point", "coordinates": [33.89, 137.7]}
+    for geometry, sent in ((crossed, {"type": "Point", "coordinates": ring[2]}), (swapped, None)):
+        ref = await running.create(description=TRAPPED, location=None)
+        first = await running.result(ref) if sent is None else None
+        entity = running.entity(description=TRAPPED, location=geometry) | {"id": ref}
+        await running.notify(entity)
+        await running.result(ref, after=first)
+        (alert,) = await found(running, "Alert", ref)
+        assert alert.get("location") == sent
+
+
+@one_mode
+async def test_a_refused_result_holds_up_no_other_and_is_never_sent_stale(running, faults):
+    database = running.service.core.database
+    ref = running.entity("refused")["id"]
+    faults[ref] = BrokerRefusedError("the broker answered 400", 400)
+    await running.create("refused")
+    await running.result(await running.create())
+    await running.change(ref, description=TRAPPED)
+
+    async def given_up():
+        return len(await running.decisions(ref)) > 1 and await database.read(stuck_jobs)
+
+    (job,) = await eventually(given_up)
+    assert (job.queue, job.given_up, job.cause) == ("outbox.results", True, str(faults.pop(ref)))
+    assert len(await found(running, "Alert", ref)) == 1
+    await database.write(lambda connection: retry_stuck(connection, [job.id]))
+    assert (await running.result(ref))["value"] == "urgent"
+
+
+async def test_a_deleted_entity_stops_its_write_back_and_ends_its_alert(running, faults):
+    ref = running.entity("gone")["id"]
+    faults[ref] = BrokerUnavailableError("the broker answered 503", 503)
+    await running.create("gone", description=TRAPPED)
+    await eventually(running.pending)
+    await running.call("DELETE", f"entities/{quote(ref, safe=':')}")
+    del faults[ref]
+    (alert,) = await found(running, "Alert", ref)
+    assert "validTo" in alert
+    assert (await running.idle())["outbox"] == {"waiting": 0, "given_up": 0}
+
+
+@one_mode
+async def test_after_shadow_mode_results_appear_but_nothing_old_alerts(city):
+    async with city.serving(shadow=True):
+        ref = await city.create(description=TRAPPED)
+        await eventually(city.pending)
+        assert await found(city, "Decision", ref) == []
+        assert "triage" not in await city.read(ref)
+    async with city.serving():
+        result = await city.result(ref)
+        assert len(await city.decisions(ref)) == len(await found(city, "Decision", ref)) == 1
+        await city.resolve(result, "urgent")
+        assert await found(city, "Alert", ref) == []
+        await city.change(ref, description=TRAPPED + "もう一台あります。")
+        await city.result(ref, after=result)
+        assert len(await found(city, "Alert", ref)) == 1
