@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from connector.broker_reviews import BrokerReviews
 from connector.brokers import Subscription
 from connector.listener import PATH, SECRET_HEADER, Listener
 from connector.mqtt import MqttListener
@@ -22,6 +23,8 @@ from connector.subscriptions import Subscriptions, Wanted
 from connector.tables import unreadable
 from connector.triage import Triage
 from engine.errors import StoreError
+from engine.library import Library
+from engine.reviews import Reviews
 
 # Few at once, so that a backlog waits in the inbox and not against the facts' deadlines.
 _DECISIONS_IN_FLIGHT = 4
@@ -29,10 +32,11 @@ _REREADS_IN_FLIGHT = 2
 
 
 class Connector:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, reviews: Reviews, library: Library) -> None:
         self._parts = parts
         self._outgoing = Outgoing(parts)
-        sensors = Sensors(parts)
+        sensors = self.sensors = Sensors(parts, self._outgoing.repair)
+        self._queues = [sensors.queue]
         triage = Triage(parts, sensors)
         self.wanted: list[Wanted] = []
         self.reconciler = Reconciler(parts, self._outgoing.repair, self._renew)
@@ -52,6 +56,12 @@ class Connector:
             self._tidy,
             *([self._mqtt.work] if self._mqtt else []),
         ]
+        if parts.settings.review_through_broker and not parts.settings.shadow:
+            answers = BrokerReviews(parts, reviews, library)
+            self.wanted += answers.wanted
+            self.http_routes += answers.routes
+            self.workers.append(answers.work)
+            self._queues.append(answers.queue)
 
     @property
     def warnings(self) -> list[str]:
@@ -66,6 +76,7 @@ class Connector:
         return {
             "inbox": asdict(self._parts.inbox.queue.backlog(connection)),
             "rereads": asdict(self._parts.rereads.backlog(connection)),
+            **{queue.name: asdict(queue.backlog(connection)) for queue in self._queues},
             **self._outgoing.backlog(connection),
             "unreadable": connection.scalar(select(func.count()).select_from(unreadable)),
         }

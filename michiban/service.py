@@ -118,7 +118,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
                 secret=settings.secret or core.state.secret("notify-secret"),
                 listener_url=settings.public_url or url,
             )
-            connector = Connector(parts)
+            connector = Connector(parts, core.decider.reviews, core.library)
             workers += connector.workers
             app.add_routes(connector.http_routes)
         work = asyncio.create_task(_work(workers))

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from connector.inbox import Entry
+from connector.reading.names import short_name
 from connector.settings import Route, Sensor
 from engine.clock import parse_time
 
@@ -37,16 +38,24 @@ class Reading:
     written: bool = False
 
 
-def reading_of(entry: Entry, sensor: Sensor) -> Reading:
-    attribute = _attribute(entry.entity, sensor.level)
-    times = (attribute.get("observedAt"), *(_value(entry.entity, name) for name in _TIMES))
+def reading_of(entry: Entry, route: Route, sensor: Sensor) -> Reading:
+    attribute = level_attribute(entry.entity, route, sensor)
+    times = (
+        attribute.get("observedAt"),
+        *(_value(_attribute(entry.entity, name)) for name in _TIMES),
+    )
     modified_at = parse_time(attribute.get("modifiedAt"))
     return Reading(
-        level=level_of(_value(entry.entity, sensor.level), attribute.get("unitCode"), sensor.unit),
+        level=level_of(_value(attribute), attribute.get("unitCode"), sensor.unit),
         observed_at=next(filter(None, map(parse_time, times)), None),
         held_at=modified_at or parse_time(entry.as_of),
         written=modified_at is not None or not (entry.read or entry.repeat),
     )
+
+
+def level_attribute(entity: Mapping[str, Any], route: Route, sensor: Sensor) -> Mapping[str, Any]:
+    """The settings name it as the broker does, and a read entity by its short name."""
+    return _attribute(entity, short_name(route.aliases.get(sensor.level, sensor.level)))
 
 
 def level_of(value: object, unit_code: object, unit: str) -> float | None:
@@ -82,6 +91,6 @@ def _attribute(entity: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     return found if isinstance(found, dict) else {"value": found}
 
 
-def _value(entity: Mapping[str, Any], name: str) -> Any:
-    value = _attribute(entity, name).get("value")
+def _value(attribute: Mapping[str, Any]) -> Any:
+    value = attribute.get("value")
     return value.get("@value") if isinstance(value, dict) else value

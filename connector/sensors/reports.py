@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from casework.cases import Report
+from casework.cases import URGENT, Case, Report
 from connector.sensors.gauge import Gauge
 from connector.settings import Route, Sensor
 
@@ -35,18 +35,21 @@ def silence(route: Route, sensor_id: str, gauge: Gauge, sensor: Sensor) -> Repor
     return _report(route, ref, _entity(route, sensor_id, gauge, said), problem="sensor_silent")
 
 
-def all_clear(route: Route, sensor_id: str, gauge: Gauge, ref: str) -> Report:
-    """A reopening that only a person can carry out, since no report with a problem is trusted."""
+def all_clear(route: Route, gauge: Gauge, case: Case) -> Report:
+    """Asks a person, since no report with a problem is trusted.
+
+    An urgent case is not called open, which would end its Alert.
+    """
     said = {
-        "description": "センサーの値が平常に戻りました。現地を確認してから規制を解いてください。",
-        "restrictionStatus": "open",
+        "description": "センサーの値が平常に戻りました。現地を確認してください。",
+        "restrictionStatus": "closed" if case.action == URGENT else "open",
     }
     return _report(
         route,
-        ref,
-        _entity(route, sensor_id, gauge, said),
+        case.report.ref,
+        _entity(route, case.report.entity["id"], gauge, said),
         problem="sensor_dry_unconfirmed",
-        occasion=f"{gauge.floodings} {gauge.silences}",
+        occasion=f"{gauge.floodings} {gauge.silences} {said['restrictionStatus']}",
     )
 
 

@@ -14,11 +14,12 @@ from casework.cases import Case, Report, find_case, was_decided
 from connector.inbox import Entry, queue_key
 from connector.parts import Parts
 from connector.reading import Reader
+from connector.reconciliation import Repair
 from connector.routes import BoundRoute
 from connector.sensors import reports
 from connector.sensors.gauge import Gauge, with_reading, with_silence
-from connector.sensors.readings import reading_of, result_mark
-from connector.sensors.standing import held_by_person
+from connector.sensors.readings import level_attribute, reading_of, result_mark
+from connector.sensors.standing import held_by_person, most_pressing
 from connector.settings import Route, Sensor
 from connector.tables import gauges
 from engine import clock
@@ -33,8 +34,9 @@ _DECISIONS_IN_FLIGHT = 2
 
 
 class Sensors:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, repair: Repair) -> None:
         self._parts = parts
+        self._repair = repair
         self._database = parts.database
         self._watched = {
             key: (bound.route, sensor)
@@ -95,12 +97,12 @@ class Sensors:
         before = stored or Gauge(heard_at=now)
         place = {name: entry.entity[name] for name in reports.PLACE if name in entry.entity}
         gauge = replace(before, place=before.place | place)
-        reading = reading_of(entry, sensor)
+        reading = reading_of(entry, route, sensor)
         if not entry.read and (mark := result_mark(entry.entity, route)) != gauge.result_mark:
             # Some brokers notify us of our own write-back, with the level as it was.
             gauge, reading = replace(gauge, result_mark=mark), replace(reading, written=False)
         if reading.level is None and not (stored and entry.read):
-            shown = entry.entity.get(sensor.level)
+            shown = level_attribute(entry.entity, route, sensor)
             logger.warning("%r: '%s' is no usable level: %.200r", sensor_id, sensor.level, shown)
         # An underpass that is flooding now needs its alert, first connection or not.
         age = now - (reading.observed_at or reading.held_at or now)
@@ -114,6 +116,8 @@ class Sensors:
             self._add(connection, key, sensor_id, reports.flooding(route, sensor_id, gauge, level))
         elif gauge.calm and not before.calm:
             self._add(connection, key, sensor_id)
+        if entry.read and (case := most_pressing(connection, key, sensor_id)):
+            self._repair(connection, case, entry.entity.get(route.attribute))
 
     def _silence(self, connection: Connection, key: str, sensor_id: str) -> None:
         route, sensor = self._watched[key]
@@ -155,7 +159,7 @@ class Sensors:
             return []
         route, _ = self._watched[key]
         asked = (
-            (case, reports.all_clear(route, sensor_id, gauge, case.report.ref))
+            (case, reports.all_clear(route, gauge, case))
             for case in held_by_person(connection, key, sensor_id)
         )
         return [report for case, report in asked if not was_decided(connection, case, report)]
