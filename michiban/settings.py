@@ -11,7 +11,7 @@ from engine.documents import load_document
 from engine.errors import InputError
 
 DEFAULT_FILE = Path("michiban.yaml")
-_PATHS = ("area", "state", "profiles", "mqtt_ca")
+_PATHS = ("area", "state", "profiles", "broker_ca", "mqtt_ca")
 _FILE_ONLY = ("routes", "modules", "callback_destinations")
 
 _Path = Annotated[Path, Field(strict=False)]

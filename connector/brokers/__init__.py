@@ -2,7 +2,8 @@
 
 from typing import Self
 
-from connector.brokers.ngsi_ld import NgsiLd, open_client
+from connector.brokers import ngsi_ld, ngsi_v2
+from connector.brokers.gateway import Gateway
 from connector.brokers.protocol import (
     Broker,
     BrokerRefusedError,
@@ -13,6 +14,7 @@ from connector.brokers.protocol import (
     SubscriptionState,
 )
 from connector.settings import ConnectorSettings
+from engine.errors import InputError
 
 __all__ = [
     "Broker",
@@ -30,13 +32,27 @@ class Brokers:
     """The settings' broker, over one pool of connections."""
 
     def __init__(self, settings: ConnectorSettings) -> None:
-        self._client = open_client(settings)
+        self._settings = settings
+        self._is_v2 = settings.broker_api == "ngsi-v2"
+        if self._is_v2:
+            ngsi_v2.check_settings(settings)
+        elif settings.broker_service_path != "/":
+            raise InputError("broker_service_path needs `broker_api: ngsi-v2`")
+        self._gateway = Gateway(settings, ngsi_v2.PREFIX if self._is_v2 else ngsi_ld.PREFIX)
+        # Kept, since each learns what its broker allows.
+        self._made: dict[tuple[str | None, str | None], Broker] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._client.aclose()
+        await self._gateway.close()
 
     def of(self, tenant: str | None = None, context: str | None = None) -> Broker:
-        return NgsiLd(self._client, tenant, context)
+        if (tenant, context) not in self._made:
+            self._made[tenant, context] = (
+                ngsi_v2.NgsiV2(self._gateway, tenant, self._settings.broker_service_path)
+                if self._is_v2
+                else ngsi_ld.NgsiLd(self._gateway, tenant, context)
+            )
+        return self._made[tenant, context]

@@ -46,7 +46,10 @@ class SubscriptionState:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """Entities with their `modifiedAt`, how many match in all, and the broker's own time."""
+    """Entities with their `modifiedAt`, how many match in all, and the broker's own time.
+
+    When the broker gives no count, `total` is one more than has been read, until the end.
+    """
 
     entities: list[Entity]
     total: int
@@ -57,6 +60,9 @@ class Broker(Protocol):
     """One tenant of a broker, under one context."""
 
     url: str
+
+    async def describe(self) -> str:
+        """Its product and version, as far as it tells them."""
 
     async def put_subscription(self, subscription: Subscription) -> None:
         """Create it, or bring the one with its id up to date and resume it."""

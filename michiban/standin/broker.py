@@ -12,10 +12,12 @@ from engine.errors import InputError
 from michiban.standin import reading, subscribing, writing
 from michiban.standin.calls import MAX_BODY_BYTES, Call, json_response
 from michiban.standin.contexts import CORE_URL, Contexts
+from michiban.standin.ngsi_v2 import NgsiV2
 from michiban.standin.notifier import Notifier
 from michiban.standin.records import Mode
 from michiban.standin.refusals import Refusal, check_names, not_implemented
 from michiban.standin.state import State
+from michiban.standin.v2_notifier import V2Notifier
 
 type _Handler = Callable[[Call], Awaitable[web.Response]]
 
@@ -84,6 +86,8 @@ class StandInBroker:
         self.requests: Counter[tuple[str, str]] = Counter()
         self._port = port
         self._runner: web.AppRunner | None = None
+        self._v2_notifier = V2Notifier(notification_timeout_s)
+        self._v2 = NgsiV2(self._v2_notifier)
         self._state = State(
             mode=mode,
             contexts=Contexts(contexts or {}),
@@ -107,6 +111,7 @@ class StandInBroker:
         if self._runner:
             return
         app = web.Application(client_max_size=MAX_BODY_BYTES)
+        app.add_routes(self._v2.routes())
         for method, path, handler, parameters in _ROUTES:
             app.router.add_route(method, path, partial(self._handle, path, handler, parameters))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -126,6 +131,7 @@ class StandInBroker:
         if runner:
             await runner.cleanup()
         await self._state.notifier.abandon()
+        await self._v2_notifier.abandon()
         for tenant in self._state.tenants.values():
             for subscription in tenant.subscriptions.values():
                 subscription.restart()
@@ -133,6 +139,7 @@ class StandInBroker:
     async def settled(self) -> None:
         """Wait until every pending notification was attempted."""
         await self._state.notifier.settled()
+        await self._v2_notifier.settled()
 
     async def _handle(
         self, route: str, handler: _Handler, parameters: tuple[str, ...], request: web.Request

@@ -1,0 +1,147 @@
+"""The way to the broker: credentials, and telling its answers from those of what stands between."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from connector.brokers.oauth import Tokens
+from connector.brokers.protocol import BrokerRefusedError, BrokerUnavailableError, Entity
+from connector.brokers.transport import json_of, open_client, send
+from connector.settings import ConnectorSettings
+from engine.errors import InputError
+from engine.jsontext import dump_json
+
+# The broker has judged the request itself. Anything else, credentials included, can be mended.
+_FINAL = frozenset({207, 400, 404, 409, 413, 422})
+_OAUTH = ("broker_token_url", "broker_client_id", "broker_client_secret")
+
+
+class Gateway:
+    def __init__(self, settings: ConnectorSettings, prefix: str) -> None:
+        missing = [name for name in _OAUTH if not getattr(settings, name)]
+        if 0 < len(missing) < len(_OAUTH):
+            raise InputError(f"OAuth 2 client credentials also need {' and '.join(missing)}")
+        if not missing and settings.broker_token:
+            raise InputError("set broker_token or OAuth 2 client credentials, not both")
+        self.url = (settings.broker or "").removesuffix(prefix)
+        self._settings = settings
+        self._client = open_client(settings)
+        self._tokens = None
+        if settings.broker_token_url and settings.broker_client_id:
+            self._tokens = Tokens(
+                self._client,
+                settings.broker_token_url,
+                settings.broker_client_id,
+                settings.broker_client_secret or "",
+                settings.broker_scope,
+            )
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def request(
+        self, method: str, path: str, headers: Mapping[str, str], body: object = None
+    ) -> httpx.Response:
+        content = None if body is None else dump_json(body)
+        sent = {**headers} | ({} if body is None else {"Content-Type": "application/json"})
+        if self._settings.broker_api_key:
+            sent["X-Api-Key"] = self._settings.broker_api_key
+
+        async def attempt(bearer: str | None) -> httpx.Response:
+            request = self._client.build_request(
+                method,
+                self.url + path,
+                content=content,
+                headers=sent | ({"Authorization": f"Bearer {bearer}"} if bearer else {}),
+            )
+            return await send(self._client, request, f"the broker at {self.url}")
+
+        if not self._tokens:
+            return await attempt(self._settings.broker_token)
+        token = await self._tokens.current()
+        response = await attempt(token.value)
+        # Some gateways answer 403 to a token that has expired.
+        if response.status_code in (401, 403) and (other := await self._tokens.instead_of(token)):
+            token, response = other, await attempt(other.value)
+        token.has_worked |= response.status_code not in (401, 403)
+        return response
+
+    def without_secrets(self, text: str, request: httpx.Request) -> str:
+        """Gateways quote what they refuse."""
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        for secret in filter(None, (bearer, self._settings.broker_api_key, self._settings.secret)):
+            text = text.replace(secret, "***")
+        return text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Api:
+    """One API of the broker, for one tenant."""
+
+    gateway: Gateway
+    prefix: str
+    headers: Mapping[str, str]
+    # Whether a 404's body is this API's own way to say that something is not there.
+    says_not_found: Callable[[Mapping[str, Any]], bool]
+
+    async def request(self, method: str, path: str, body: object = None) -> httpx.Response:
+        return await self.gateway.request(method, self.prefix + path, self.headers, body)
+
+    async def call(
+        self, method: str, path: str, body: object = None, *, also: int | None = None
+    ) -> httpx.Response:
+        return self.checked(await self.request(method, path, body), also=also)
+
+    async def get(self, path: str) -> Entity | None:
+        response = await self.call("GET", path, also=404)
+        if response.status_code == 404:
+            return None
+        if not is_record(found := json_of(response)):
+            raise BrokerUnavailableError(f"{self.gateway.url} did not answer with a JSON record")
+        return dict(found)
+
+    def checked(self, response: httpx.Response, *, also: int | None = None) -> httpx.Response:
+        """Raise unless the broker itself answered, with whole success or the status `also`."""
+        status, request = response.status_code, response.request
+        asked = f"{request.method} {request.url.raw_path.decode()}"
+        if response.is_redirect:
+            raise BrokerUnavailableError(
+                f"{self.gateway.url} answered {asked} with a redirect ({status}), which is never "
+                "followed. Set broker to the final address, and check the credentials",
+                status,
+            )
+        if self._is_foreign(response):
+            # Without its status, so that no caller takes it for the broker's word.
+            raise BrokerUnavailableError(
+                f"the answer {status} to {asked} is not the broker's. Check that the gateway at "
+                f"{self.gateway.url} passes this path on, and that broker_api is right"
+            )
+        if status in (200, 201, 204, also):
+            return response
+        body = _problem(response)
+        said = body.get("notUpdated") or body.get("title") or body.get("description")
+        cause = f": {self.gateway.without_secrets(repr(said), request):.300}" if said else ""
+        kind = BrokerRefusedError if status in _FINAL else BrokerUnavailableError
+        raise kind(f"the broker answered {status} to {asked}{cause}", status)
+
+    def _is_foreign(self, response: httpx.Response) -> bool:
+        status, request = response.status_code, response.request
+        if status == 404:
+            # Orion-LD may leave out the body when attributes are written, never on a read.
+            if request.method != "GET" and request.url.path.endswith("/attrs"):
+                return bool(response.content) and not self.says_not_found(_problem(response))
+            return not self.says_not_found(_problem(response))
+        if status == 200 and request.method != "GET":
+            return bool(response.content)  # a sign-in or maintenance page
+        # A gateway's 413 is as final as the broker's.
+        return status in (400, 409, 422) and response.content.lstrip().startswith(b"<")
+
+
+def is_record(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("id"), str)
+
+
+def _problem(response: httpx.Response) -> dict[str, Any]:
+    return body if isinstance(body := json_of(response), dict) else {}

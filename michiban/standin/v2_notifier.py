@@ -1,0 +1,75 @@
+"""NGSI-v2 subscriptions, and their notifications: each sent once, in order."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+
+import aiohttp
+
+from michiban.standin.records import Json, timestamp
+from michiban.standin.v2_records import V2Entity
+
+
+@dataclass(frozen=True)
+class V2Subscription:
+    service: str
+    path: str
+    document: Json
+
+    def matches(self, entity: V2Entity, changed: set[str]) -> bool:
+        subject = self.document["subject"]
+        watched = subject.get("condition", {}).get("attrs") or changed
+        return (
+            self.document["status"] == "active"
+            and entity.is_under(self.path)
+            and not changed.isdisjoint(watched)
+            and any(
+                wanted.get("type", entity.type) == entity.type
+                and wanted.get("id", entity.id) == entity.id
+                and re.search(wanted.get("idPattern", ""), entity.id)
+                for wanted in subject["entities"]
+            )
+        )
+
+
+class V2Notifier:
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout = aiohttp.ClientTimeout(total=timeout_s)
+        self._turn = asyncio.Lock()
+        self._senders: set[asyncio.Task[None]] = set()
+
+    def send(self, subscription: V2Subscription, entity: V2Entity) -> None:
+        sender = asyncio.create_task(self._post(subscription, entity.path, entity.render()))
+        self._senders.add(sender)
+        sender.add_done_callback(self._senders.discard)
+
+    async def settled(self) -> None:
+        while self._senders:
+            await asyncio.wait(self._senders)
+
+    async def abandon(self) -> None:
+        for sender in self._senders:
+            sender.cancel()
+        await self.settled()
+
+    async def _post(self, subscription: V2Subscription, path: str, entity: Json) -> None:
+        notification = subscription.document["notification"]
+        target = notification.get("httpCustom") or notification["http"]
+        headers = {"Fiware-Servicepath": path, "Ngsiv2-AttrsFormat": "normalized"}
+        if subscription.service:
+            headers["Fiware-Service"] = subscription.service
+        body = {"subscriptionId": subscription.document["id"], "data": [entity]}
+        try:
+            async with (
+                self._turn,
+                aiohttp.ClientSession(timeout=self._timeout) as session,
+                session.post(
+                    target["url"],
+                    json=body,
+                    headers=headers | target.get("headers", {}),
+                    allow_redirects=False,
+                ) as response,
+            ):
+                notification |= {"lastSuccess": timestamp(), "lastSuccessCode": response.status}
+        except (TimeoutError, aiohttp.ClientError):
+            notification |= {"lastFailure": timestamp(), "lastFailureReason": "No answer"}
