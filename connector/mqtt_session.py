@@ -20,14 +20,27 @@ _BATCH_MESSAGES = 200
 _BATCH_BYTES = 4 * 2**20
 
 
+class _TidySocket(ssl.SSLSocket):
+    """paho leaves the socket open when a handshake fails."""
+
+    def do_handshake(self, block: bool = False) -> None:
+        try:
+            super().do_handshake(block)
+        except OSError:
+            self.close()
+            raise
+
+
 def tls_context(settings: MqttSettings) -> ssl.SSLContext | None:
     if not settings.mqtt_tls:
         return None
     try:
-        return ssl.create_default_context(cafile=settings.mqtt_ca)
+        context = ssl.create_default_context(cafile=settings.mqtt_ca)
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"mqtt_ca {settings.mqtt_ca} cannot be used: {cause}") from None
+    context.sslsocket_class = _TidySocket
+    return context
 
 
 class Session:
