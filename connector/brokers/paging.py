@@ -40,7 +40,7 @@ class Pager:
                 raise BrokerUnavailableError(f"{url} did not answer with a list of {path[1:]}")
             records += found
             end = offset + len(records)
-            total = self._count(response, at_least=end if found else 0)
+            total = self._count(response, at_least=end if records else 0)
             if not found or len(records) >= limit or total == end:
                 # Without a count, only an empty answer shows that nothing follows.
                 guess = end + bool(found or not limit)
@@ -51,15 +51,18 @@ class Pager:
     async def _ask(
         self, path: str, asked: Mapping[str, str], offset: int, limit: int
     ) -> httpx.Response:
+        largest = self._largest
         while True:
-            size = min(limit, self._largest)
+            size = min(limit, largest)
             query = urlencode({**asked, "offset": offset, "limit": size}, safe=":,*")
             response = await self._api.request("GET", f"{path}?{query}")
             smaller = next((other for other in _SIZES if other < size), None)
             if smaller and _refuses_size(response):
-                self._largest = smaller
+                largest = smaller
                 continue
             self._api.checked(response, also=404)
+            # Only now: a refusal of every size was about something else, such as a rate limit.
+            self._largest = min(largest, self._largest)
             if response.status_code == 404 and b"tenant" not in response.content.lower():
                 raise BrokerUnavailableError(
                     f"{self._api.gateway.url} has no {self._api.prefix}{path}. Check broker"
