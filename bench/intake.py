@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psutil
@@ -29,12 +30,14 @@ import engine.tables
 from connector.inbox import Inbox
 from connector.listener import PATH, SECRET_HEADER, Listener
 from connector.settings import ROAD_ROUTE, ConnectorSettings
+from engine.clock import format_time
 from engine.store import Database
 
 TARGET = 0.7
 _SECRET = "bench"
 _SUBSCRIPTION = "urn:ngsi-ld:Subscription:bench"
 _WARM_UP = 500
+_START = datetime(2026, 8, 21, 11, tzinfo=UTC)
 
 
 class _Bare:
@@ -96,7 +99,7 @@ def _request(number: int) -> bytes:
         "id": f"urn:ngsi-ld:Notification:{number}",
         "type": "Notification",
         "subscriptionId": _SUBSCRIPTION,
-        "notifiedAt": "2026-08-21T11:00:00.000Z",
+        "notifiedAt": format_time(_START + timedelta(milliseconds=number)),
         "data": [entity],
     }
     body = json.dumps(notification, ensure_ascii=False).encode()

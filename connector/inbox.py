@@ -1,6 +1,7 @@
 """Storing what arrives. Acknowledged means stored."""
 
 import asyncio
+import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from connector import unreadable
 from connector.notifications import Notification, NotificationReader
@@ -24,7 +25,9 @@ logger = logging.getLogger(__name__)
 _INLINE_BYTES = 64 * 1024
 _CAUSES_LOGGED = 10
 _REMEMBERED = timedelta(days=1)
-_SEEN = select(received.c.digest).where(received.c.digest.in_(bindparam("of", expanding=True)))
+# Plain SQL, as in `Queue.add`: this runs before every acknowledgement.
+_SEEN = "SELECT digest FROM received WHERE digest IN (SELECT value FROM json_each(?))"
+_REMEMBER = "INSERT INTO received (digest, received_at) VALUES (?, ?)"
 
 
 def queue_key(route: str, ref: str) -> str:
@@ -88,19 +91,19 @@ class Inbox:
         unreadable.forget_older(connection, self._unreadable_age)
 
     def _store(self, connection: Connection, notifications: list[Notification]) -> None:
-        digests = [n.digest for n in notifications if n.digest]
-        seen, new, jobs = set(connection.scalars(_SEEN, {"of": digests})), [], []
-        now = clock.now()
+        digests = json.dumps([n.digest for n in notifications])
+        seen = set(connection.exec_driver_sql(_SEEN, (digests,)).scalars())
+        now, new, jobs = clock.format_time(clock.now()), [], []
         for notification in notifications:
             repeat = notification.digest in seen
             if notification.digest and not repeat:
                 seen.add(notification.digest)
-                new.append({"digest": notification.digest, "received_at": now})
+                new.append((notification.digest, now))
             for a in notification.arrivals:
                 entry = Entry(route=a.route, entity=a.entity, as_of=a.as_of, repeat=repeat)
                 jobs.append(entry.as_job())
         if new:
-            connection.execute(received.insert(), new)
+            connection.exec_driver_sql(_REMEMBER, new)
         self.queue.add(connection, jobs)
         if parts := [part for n in notifications for part in n.unreadable]:
             unreadable.keep(connection, parts)

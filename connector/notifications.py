@@ -59,7 +59,7 @@ class NotificationReader:
             raise
         except InputError as error:
             return Notification(unreadable=[Unreadable(str(error), self._kept(raw, body))])
-        notification = Notification(hashlib.sha256(raw).hexdigest() if body.get("id") else None)
+        notification = Notification(_digest(raw, body) if body.get("id") else None)
         readers = self._readers_for(str(body.get("subscriptionId")), tenant)
         context = body.get("@context")
         for index, entity in enumerate(entities):
@@ -93,6 +93,11 @@ class NotificationReader:
             return personal.blanked(raw[:MAX_KEPT_BYTES])
         stripped = personal.without(parsed)
         return (raw if stripped == parsed else dump_json(stripped))[:MAX_KEPT_BYTES]
+
+
+def _digest(raw: bytes, body: Mapping[str, Any]) -> str:
+    """Led by the time, so that a commit adds to one page of the index and not to one for each."""
+    return f"{body.get('notifiedAt')!a:.26} {hashlib.sha256(raw).hexdigest()}"
 
 
 def _tenant(name: str | None) -> str:

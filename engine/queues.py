@@ -12,6 +12,7 @@ from sqlalchemy import Connection, bindparam, exists, func, select
 
 from engine import clock
 from engine.errors import InputError, MichibanError, StoreError
+from engine.jsontext import dump_json
 from engine.store import Database
 from engine.tables import jobs
 
@@ -43,6 +44,10 @@ _DUE = (
     )
     .order_by(jobs.c.due_at, jobs.c.id)
     .limit(bindparam("limit"))
+)
+# Plain SQL, since converting each row's values would be a large part of what intake costs.
+_INSERT = (
+    "INSERT INTO jobs (queue, created_at, due_at, key, payload, attempts) VALUES (?,?,?,?,?,0)"
 )
 _DELETE = jobs.delete().where(jobs.c.id == bindparam("job"))
 _OF_KEY = (jobs.c.queue == bindparam("queue"), jobs.c.key == bindparam("key"))
@@ -121,9 +126,9 @@ class Queue:
         due_at: datetime = _AT_ONCE,
     ) -> None:
         """Add (key, payload) pairs in the caller's transaction."""
-        common = {"queue": self.name, "created_at": clock.now(), "due_at": due_at, "attempts": 0}
-        if rows := [{"key": key, "payload": payload, **common} for key, payload in entries]:
-            connection.execute(jobs.insert(), rows)
+        common = (self.name, clock.format_time(clock.now()), clock.format_time(due_at))
+        if rows := [(*common, key, dump_json(payload).decode()) for key, payload in entries]:
+            connection.exec_driver_sql(_INSERT, rows)
             self._database.after_commit(self._changed.set)
 
     def waiting_among(self, connection: Connection, keys: Collection[str]) -> set[str]:

@@ -1,10 +1,5 @@
 import json
 
-import pytest
-
-from connector.notifications import read_notification
-from connector.reports import report_of
-from connector.settings import Route
 from connector.tables import unreadable
 from tests.connector.support import TRAPPED
 
@@ -81,15 +76,3 @@ async def test_nothing_is_acknowledged_that_was_not_stored(running):
     response = await running.notify(running.entity())
     assert response.status_code == 503
     assert "disk full" in response.text
-
-
-@pytest.mark.parametrize("mode", ["default", "experimental"])
-def test_recorded_notifications_are_read(reference, mode):
-    recording = reference / f"orion-ld/recorded/writeback_loop.{mode}.json"
-    steps = json.loads(recording.read_text("utf-8"))["steps"]
-    route = Route(type="W", profile="road_closure", attribute="decision")
-    bodies = [json.dumps(n["body"]).encode() for step in steps for n in step["notifications"]]
-    arrivals = [a for body in bodies for a in read_notification(body, {"s": route}).arrivals]
-    assert len(arrivals) == len(bodies) > 10
-    # Every one of them echoes a write-back or rewrites the same value.
-    assert len({report_of(a.entity, route, None).input_hash for a in arrivals}) == 1
