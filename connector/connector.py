@@ -15,6 +15,7 @@ from connector.listener import PATH, SECRET_HEADER, Listener
 from connector.mqtt import MqttListener
 from connector.outgoing import Outgoing
 from connector.parts import Parts, subscription_id
+from connector.probes import probe_routes
 from connector.reading import Reader
 from connector.reconciliation import Reconciler
 from connector.sensors import Sensors
@@ -45,6 +46,7 @@ class Connector:
         self._mqtt = MqttListener(parts, on_gap) if parts.settings.mqtt else None
         self.wanted += [self._subscribed(b.route) for b in parts.routes.values() if not b.requires]
         self.http_routes = list(Listener(parts.inbox, parts.secret, parts.settings).routes)
+        self.http_routes += probe_routes(parts.secret, parts.settings.ack_status)
         # Each works until cancelled. What is stored is decided even while the broker is down.
         self.workers: list[Callable[[], Coroutine[None, None, None]]] = [
             partial(parts.inbox.queue.work, triage.handle, concurrency=_DECISIONS_IN_FLIGHT),

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from engine.errors import InputError, MichibanError
-from michiban.cli import area, demo, facts, log, mcp, profile, router, serve, stats, token
+from michiban.cli import area, demo, doctor, facts, log, mcp, profile, router, serve, stats, token
 from michiban.cli.inbox import app as inbox
 from michiban.cli.outbox import app as outbox
 from michiban.cli.output import err, printable
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(serve.serve)
+app.command()(doctor.doctor)
 app.command()(mcp.mcp)
 app.command()(facts.facts)
 area.app.command()(router.valhalla_config)

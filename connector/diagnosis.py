@@ -1,0 +1,87 @@
+"""What `michiban doctor` asks a broker beyond what the connector needs."""
+
+import json
+import re
+from contextlib import suppress
+from urllib.parse import quote
+
+from connector.brokers import Brokers, ngsi_ld, ngsi_v2
+from connector.brokers.gateway import Gateway
+from connector.brokers.transport import json_of
+from connector.reading.shipped import CONTEXTS
+from connector.settings import ConnectorSettings, Route
+from engine.errors import MichibanError
+
+_SAMPLED = 1000
+
+
+class Inspector:
+    def __init__(self, settings: ConnectorSettings, brokers: Brokers) -> None:
+        self._settings = settings
+        self._brokers = brokers
+        self.is_v2 = settings.broker_api == "ngsi-v2"
+        self._prefix = ngsi_v2.PREFIX if self.is_v2 else ngsi_ld.PREFIX
+        self._gateway = Gateway(settings, self._prefix)
+
+    async def close(self) -> None:
+        await self._gateway.close()
+
+    async def is_new_mode(self, tenant: str | None, subscription_id: str) -> bool | None:
+        """Only Orion-LD's new mode says where it read a subscription. None without one."""
+        _, found = await self._ask("GET", f"/subscriptions/{_segment(subscription_id)}", tenant)
+        return "origin" in found if isinstance(found, dict) and "notification" in found else None
+
+    async def delete_entity(self, tenant: str | None, entity_id: str) -> None:
+        status, _ = await self._ask("DELETE", f"/entities/{_segment(entity_id)}", tenant)
+        if status not in (204, 404):
+            raise MichibanError(f"the broker answered {status}")
+
+    async def namesakes(self, route: Route) -> dict[str, int]:
+        """Types of the route's name that no route takes, and how many entities each has."""
+        core, name = self._brokers.of(route.tenant), _local(route.type)
+        found = {}
+        for candidate in {name, *_shipped_iris(name), *await self._types_seen(route.tenant)}:
+            if _local(candidate) == name:
+                page = await core.query(candidate, modified_since=None, offset=0, limit=1)
+                found |= {str(entity["type"]): page.total for entity in page.entities}
+        for other in self._settings.routes:
+            if found and other.tenant == route.tenant and _local(other.type) == name:
+                # That route's own check tells of a context that cannot be loaded.
+                with suppress(MichibanError):
+                    found.pop(await self._full_type(other), None)
+        return found
+
+    async def _full_type(self, route: Route) -> str:
+        """The broker expands the type: one of the route's entities is read without its context."""
+        own = self._brokers.of(route.tenant, route.context)
+        page = await own.query(route.type, modified_since=None, offset=0, limit=1)
+        for entity in page.entities:
+            if plain := await self._brokers.of(route.tenant).get_entity(entity["id"], route.type):
+                return str(plain["type"])
+        return ""
+
+    async def _types_seen(self, tenant: str | None) -> set[str]:
+        # `location` is a core term, so it is the same attribute under every context.
+        _, found = await self._ask("GET", f"/entities?attrs=location&limit={_SAMPLED}", tenant)
+        entities = found if isinstance(found, list) else []
+        return {e["type"] for e in entities if isinstance(e, dict) and type(e.get("type")) is str}
+
+    async def _ask(self, method: str, path: str, tenant: str | None) -> tuple[int, object]:
+        headers = {"Fiware-Service" if self.is_v2 else "NGSILD-Tenant": tenant} if tenant else {}
+        if self.is_v2:
+            headers["Fiware-ServicePath"] = self._settings.broker_service_path
+        response = await self._gateway.request(method, self._prefix + path, headers)
+        return response.status_code, json_of(response)
+
+
+def _segment(identifier: str) -> str:
+    return quote(identifier, safe=":")
+
+
+def _local(name: str) -> str:
+    return re.split("[/#:]", name)[-1]
+
+
+def _shipped_iris(name: str) -> list[str]:
+    contexts = (json.loads(path.read_bytes())["@context"] for path in CONTEXTS.glob("*.jsonld"))
+    return [terms[name] for terms in contexts if name in terms]

@@ -1,0 +1,55 @@
+"""Whether the area opens, and covers the broker's reports."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+import shapely
+
+from engine.errors import MichibanError
+from engine.facts import MissingFactError
+from facts_geo.area import Area
+from facts_geo.manifest import read_manifest
+from facts_geo.places import read_place
+from michiban.doctor.findings import Finding
+from michiban.settings import Settings
+
+
+def check_area(settings: Settings, locations: Sequence[Any]) -> Iterator[Finding]:
+    if settings.area is None:
+        detail = "there is none, so every geospatial fact is unavailable"
+        yield Finding("area", "warning", detail, "Make one with `area build`, and give --area.")
+        return
+    try:
+        with closing(Area(settings.area, settings.valhalla)):
+            manifest = read_manifest(settings.area)
+    except MichibanError as error:
+        mend = "Check --area, or make it again with `michiban area build`."
+        yield Finding("area", "fault", str(error), mend)
+        return
+    yield Finding("area", "ok", f"{settings.area} opens; it was built on {manifest.built}")
+    covered = {
+        "roads": shapely.box(*manifest.roads.bounds),
+        **{name: shapely.from_wkt(layer.coverage) for name, layer in manifest.layers.items()},
+        **{name: shapely.box(*layer.coverage) for name, layer in manifest.live.items()},
+    }
+    places = []
+    for location in locations:
+        with suppress(MissingFactError):
+            places.append(read_place(location))
+    if not places:
+        yield Finding("coverage", "skipped", "no report with a usable location was read")
+        return
+    outside = {name: int((~shapely.covers(part, places)).sum()) for name, part in covered.items()}
+    worst = max(outside.values())
+    if not worst:
+        yield Finding("coverage", "ok", f"every layer covers the {len(places):,} reports read")
+        return
+    counts = ", ".join(f"{count:,} outside {name}" for name, count in outside.items() if count)
+    yield Finding(
+        "coverage",
+        # A few reports from beyond the border are normal.
+        "fault" if 2 * worst > len(places) else "warning",
+        f"of the {len(places):,} reports read, {counts}; those facts are unavailable",
+        "Build the area from data for the whole city, and state its extent with --coverage.",
+    )

@@ -1,0 +1,155 @@
+"""The checks that only read the broker."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from connector.brokers import Broker, BrokerRefusedError, Brokers, BrokerUnavailableError, Page
+from connector.diagnosis import Inspector
+from connector.listener import PATH
+from connector.parts import subscription_id
+from connector.reading import Reader
+from connector.settings import Route
+from engine.errors import MichibanError
+from michiban.doctor.findings import Finding
+from michiban.doctor.receivers import Listener
+from michiban.settings import Settings
+
+_REPORTS_READ = 1000
+_DELIVERY = "See the check `way back`. Once a notification gets through, the broker clears this."
+
+
+class BrokerChecks:
+    def __init__(self, settings: Settings, brokers: Brokers, inspector: Inspector) -> None:
+        self.settings = settings
+        self.brokers = brokers
+        self.inspector = inspector
+        # Of the reports that were read.
+        self.locations: list[Any] = []
+        self._product = ""
+        self._is_new_mode: bool | None = None
+
+    async def reach(self) -> Finding:
+        route = self.settings.routes[0]
+        broker = self.brokers.of(route.tenant)
+        try:
+            self._product = await broker.describe()
+            # A gateway may give the version to anyone.
+            await _first(broker, route, 1)
+        except MichibanError as error:
+            return self.failure("broker", error)
+        return Finding("broker", "ok", f"{self._product} at {broker.url} lets us read")
+
+    def failure(self, check: str, error: MichibanError) -> Finding:
+        mend = (
+            "Check that the broker runs, and that --broker is its address as this machine sees it."
+        )
+        if getattr(error, "status", None) in (401, 403):
+            mend = (
+                "Set broker_token, broker_api_key or the OAuth 2 client to credentials that may "
+                "read and write entities and subscriptions of the route's tenant."
+            )
+        return Finding(check, "fault", str(error), mend)
+
+    async def context(self, route: Route) -> list[Finding]:
+        check = f"context {route.key}"
+        broker = self.brokers.of(route.tenant, route.context)
+        try:
+            page = await _first(broker, route, _REPORTS_READ)
+        except (BrokerRefusedError, BrokerUnavailableError) as error:
+            if not route.context:
+                raise
+            # If this fails too, the context is not to blame.
+            await _first(self.brokers.of(route.tenant), route, 1)
+            mend = (
+                "Set the route's `context` to a URL that the broker can fetch. Without internet, "
+                "use one that the service serves at PUBLIC_URL/contexts/."
+            )
+            return [Finding(check, "fault", f"{route.context} cannot be loaded: {error}", mend)]
+        if not route.requires:
+            read = filter(None, map(Reader(route).read, page.entities))
+            self.locations += [entity.get("location", {}).get("value") for entity in read]
+        matching = f"{page.total:,} {route.type} entities match"
+        if self.inspector.is_v2 or not (others := await self.inspector.namesakes(route)):
+            return [Finding(check, "ok", matching)]
+        return [
+            Finding(
+                check,
+                "fault",
+                f"{matching}, but {count:,} were written under another context, as {iri}, "
+                "and are never seen",
+                f"Set the route's `context` to the one their producer sends, or add a route for {iri}."
+                if ":" in iri
+                else "Their producer sends no context: remove the route's `context`, "
+                "or add a named route without one.",
+            )
+            for iri, count in sorted(others.items())
+        ]
+
+    async def subscription(
+        self, route: Route, installation: str | None, listener: Listener | None
+    ) -> Finding:
+        check, running = f"subscription {route.key}", bool(listener and listener.running)
+        if installation is None:
+            detail = f"no service has subscribed from {self.settings.state}"
+            mend = "Give the service's own --state, or start `michiban serve` for the first time."
+            return Finding(check, "fault" if running else "warning", detail, mend)
+        identifier = subscription_id(installation, route.key)
+        state = await self.brokers.of(route.tenant).get_subscription(identifier)
+        by_service = (
+            "The service repairs this within seconds; if it stays, read its log, and check that "
+            "it has the same settings and that no copy of its state folder is in use."
+            if running
+            else "Start `michiban serve`: it repairs this, and catches up on what it missed."
+        )
+        if state is None:
+            return Finding(check, "fault", f"{identifier} is absent", by_service)
+        await self.note_mode(route.tenant, identifier)
+        if not state.active:
+            cause = f" ({state.failure})" if state.failure else ""
+            return Finding(check, "fault", f"{identifier} is paused{cause}", by_service)
+        if wanted := self._wanted_instead(state.endpoint, listener):
+            detail = f"{identifier} points to {state.endpoint}, not {wanted}"
+            return Finding(check, "fault", detail, by_service)
+        if state.failure:
+            detail = f"{identifier} is failing: {state.failure}"
+            return Finding(check, "fault", detail, _DELIVERY if running else by_service)
+        return Finding(check, "ok", f"{identifier} is active, and points to {state.endpoint}")
+
+    def _wanted_instead(self, endpoint: str, listener: Listener | None) -> str | None:
+        if self.settings.mqtt:
+            # Without a setting, the topic is the service's to choose.
+            wanted = self.settings.mqtt_endpoint(self.settings.mqtt_topic or "")
+            same_server = _server(endpoint) == _server(wanted)
+            return None if same_server and endpoint.endswith(_topic(wanted)) else wanted
+        if listener and endpoint != listener.public_url + PATH:
+            return listener.public_url + PATH
+        return None
+
+    async def note_mode(self, tenant: str | None, identifier: str) -> None:
+        if self._is_new_mode is None and not self.inspector.is_v2:
+            self._is_new_mode = await self.inspector.is_new_mode(tenant, identifier)
+
+    def mode(self) -> list[Finding]:
+        if self.inspector.is_v2 or not self._product.startswith("Orion-LD"):
+            return []
+        if self._is_new_mode is None:
+            return [Finding("mode", "skipped", "it is told from a subscription, and there is none")]
+        if self._is_new_mode:
+            return [Finding("mode", "ok", "new (-experimental or -mongocOnly)")]
+        detail = (
+            "default, which drops notifications of batches: those reports wait to be reconciled"
+        )
+        return [Finding("mode", "warning", detail, "Start Orion-LD with -experimental.")]
+
+
+async def _first(broker: Broker, route: Route, limit: int) -> Page:
+    return await broker.query(route.type, modified_since=None, offset=0, limit=limit)
+
+
+def _server(uri: str) -> tuple[str, str]:
+    parts = urlsplit(uri)
+    return parts.scheme, parts.netloc.rpartition("@")[2]
+
+
+def _topic(uri: str) -> str:
+    return urlsplit(uri).path.rstrip("/")

@@ -1,0 +1,83 @@
+"""The checks, in the order in which they depend on each other."""
+
+import asyncio
+import re
+import secrets
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import replace
+from typing import Any
+
+from connector.brokers import Brokers
+from connector.diagnosis import Inspector
+from engine.errors import MichibanError
+from engine.textfiles import read_text
+from michiban.doctor.area import check_area
+from michiban.doctor.broker import BrokerChecks
+from michiban.doctor.findings import Finding
+from michiban.doctor.receivers import ReceiverError, http_listener
+from michiban.doctor.way_back import check_way_back
+from michiban.settings import Settings
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+
+
+async def examine(settings: Settings, *, probe: bool) -> list[Finding]:
+    """Nothing is written anywhere, except the broker's temporary probe when `probe` is set."""
+    locations: list[Any] = []
+    if settings.broker is None:
+        mend = "Give --broker, or set `broker` in michiban.yaml."
+        findings = [Finding("broker", "fault", "none is set, so no report can arrive", mend)]
+    else:
+        async with (
+            Brokers(settings) as brokers,
+            aclosing(Inspector(settings, brokers)) as inspector,
+        ):
+            checks = BrokerChecks(settings, brokers, inspector)
+            findings = await _connection(checks, probe=probe)
+            locations = checks.locations
+    findings += await asyncio.to_thread(lambda: list(check_area(settings, locations)))
+    return [replace(f, detail=_CREDENTIALS.sub("***@", f.detail)) for f in findings]
+
+
+async def _connection(checks: BrokerChecks, *, probe: bool) -> list[Finding]:
+    settings, name = checks.settings, secrets.token_hex(8)
+    installation = _kept(settings, "installation-id")
+    secret = settings.secret or _kept(settings, "notify-secret") or secrets.token_hex(16)
+    findings = [await checks.reach()]
+    async with AsyncExitStack() as stack:
+        listener = None
+        try:
+            listener = await stack.enter_async_context(http_listener(settings, secret, name))
+        except ReceiverError as error:
+            findings.append(Finding("service", "fault", str(error), error.mend))
+        if listener and listener.running:
+            findings.append(Finding("service", "ok", f"it is running on port {settings.port}"))
+        elif listener:
+            detail = f"it is not running on port {settings.port}"
+            findings.append(Finding("service", "warning", detail, "Start `michiban serve`."))
+        if findings[0].status == "fault":
+            return [*findings, Finding("subscriptions", "skipped", "they need the broker")]
+        for route in settings.routes:
+            try:
+                findings += await checks.context(route)
+                # A route that builds on another is fed by it, and has no subscription.
+                if not route.requires:
+                    findings.append(await checks.subscription(route, installation, listener))
+            except MichibanError as error:
+                findings.append(checks.failure(f"route {route.key}", error))
+        if probe and listener:
+            findings += await check_way_back(checks, listener, secret, name)
+        else:
+            why = "the service's port" if probe else "a temporary entity in the broker (--probe)"
+            findings.append(Finding("way back", "skipped", f"the test needs {why}"))
+    return findings + checks.mode()
+
+
+def _kept(settings: Settings, name: str) -> str | None:
+    """Read without `StateFolder`, which would make what is missing."""
+    path = settings.state / name
+    try:
+        exists = path.exists()
+    except OSError:
+        exists = True  # reading it then names the cause
+    return read_text(path).strip() if exists else None

@@ -1,0 +1,13 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    # A `fault` loses or delays reports; a `warning` may; `skipped` was not tested.
+    status: Literal["ok", "warning", "fault", "skipped"]
+    detail: str
+    mend: str | None = None

@@ -1,0 +1,93 @@
+"""Having the broker really notify us, of an entity that exists for that alone."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack
+
+from connector.brokers import Subscription
+from connector.listener import SECRET_HEADER
+from engine.errors import MichibanError
+from michiban.doctor.broker import BrokerChecks
+from michiban.doctor.findings import Finding
+from michiban.doctor.receivers import Listener, Receiver, ReceiverError, mqtt_receiver
+
+PATIENCE_S = 8.0
+_CHECK = "way back"
+_TYPE = "MichibanProbe"
+_OVER_HTTP = (
+    "Set `public_url` to the service as the broker sees it (in a container, 127.0.0.1 is the "
+    "container itself), set `host` to an address that it can reach, and let /notify and the paths "
+    "below it through any firewall or proxy, with the header x-bridge-secret."
+)
+_OVER_MQTT = (
+    "Set mqtt_broker_url to the MQTT server as the broker sees it, and let both use the topics "
+    "TOPIC/probe-*. If the MQTT server was restarted, restart Orion-LD too."
+)
+
+
+async def check_way_back(
+    checks: BrokerChecks, listener: Listener, secret: str, name: str
+) -> list[Finding]:
+    findings: list[Finding] = []
+    settings, tenant = checks.settings, checks.settings.routes[0].tenant
+    broker, mend = checks.brokers.of(tenant), _OVER_MQTT if settings.mqtt else _OVER_HTTP
+    entity_id = f"urn:ngsi-ld:{_TYPE}:{name}"
+    subscription_id = f"urn:ngsi-ld:Subscription:michiban-probe-{name}"
+
+    async def remove(identifier: str, deletion: Awaitable[None]) -> None:
+        try:
+            await deletion
+        except MichibanError as error:
+            detail = f"{identifier} may be left in the broker: {error}"
+            findings.append(Finding("probe", "warning", detail, "Delete it there."))
+
+    async with AsyncExitStack() as stack:
+        try:
+            receiver = listener.receiver
+            if settings.mqtt:
+                receiver = await stack.enter_async_context(mqtt_receiver(settings, name))
+            # Before each write, since one that fails may still have been made.
+            stack.push_async_callback(
+                lambda: remove(subscription_id, broker.delete_subscription(subscription_id))
+            )
+            await broker.put_subscription(
+                Subscription(
+                    id=subscription_id,
+                    type=_TYPE,
+                    watched=["probe"],
+                    endpoint=receiver.endpoint,
+                    headers={SECRET_HEADER: secret},
+                )
+            )
+            await checks.note_mode(tenant, subscription_id)
+            stack.push_async_callback(
+                lambda: remove(entity_id, checks.inspector.delete_entity(tenant, entity_id))
+            )
+            probe = {"type": "Property", "value": name}
+            await broker.put_entity({"id": entity_id, "type": _TYPE, "probe": probe})
+            where = receiver.endpoint.removesuffix(name).rstrip("/-")
+            if await _arrives(receiver):
+                findings.append(Finding(_CHECK, "ok", f"a test notification came to {where}"))
+            else:
+                state = await broker.get_subscription(subscription_id)
+                said = f" (the broker says: {state.failure})" if state and state.failure else ""
+                detail = f"no test notification came to {where} within {PATIENCE_S:g} s{said}"
+                findings.append(Finding(_CHECK, "fault", detail, mend))
+        except ReceiverError as error:
+            findings.append(Finding(_CHECK, "fault", str(error), error.mend))
+        except MichibanError as error:
+            # A broker that has just answered reads: it is the endpoint that it cannot take.
+            refused = getattr(error, "status", None) not in (None, 401, 403)
+            found = checks.failure(_CHECK, error)
+            findings.append(Finding(_CHECK, "fault", found.detail, mend) if refused else found)
+    return findings
+
+
+async def _arrives(receiver: Receiver) -> bool:
+    deadline = time.monotonic() + PATIENCE_S
+    while not await receiver.arrived():
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.05)
+    return True
