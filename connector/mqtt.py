@@ -81,7 +81,7 @@ class MqttListener:
     async def _listen(self, session: Session) -> None:
         while True:
             messages = await session.receive()
-            await self._store_all([message.payload for message in messages])
+            await self._store_all([bytes(message.payload) for message in messages])
             await session.acknowledge(messages)
 
     async def _store_all(self, payloads: list[bytes]) -> None:

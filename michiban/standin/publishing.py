@@ -82,7 +82,7 @@ class Publisher:
 
     async def close(self) -> None:
         if self._thread:
-            await self._run(lambda: [self._close(server) for server in list(self._clients)])
+            await self._run(self._close_all)
             self._thread.shutdown()
             self._thread = None
 
@@ -123,6 +123,10 @@ class Publisher:
             if client.loop(0.1) or time.monotonic() > deadline:
                 return False
         return True
+
+    def _close_all(self) -> None:
+        for server in list(self._clients):
+            self._close(server)
 
     def _close(self, server: Server) -> None:
         if client := self._clients.pop(server, None):
