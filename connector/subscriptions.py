@@ -93,7 +93,11 @@ class Subscriptions:
         paused = state is not None and not state.active
         # Orion-LD connects to an MQTT server again only for a new subscription.
         if name in self._silent or (paused and (name in self._resumed or not over_http)):
-            await wanted.broker.delete_subscription(subscription.id)
+            # It keeps a dead connection while any subscription uses it. The rest are found gone.
+            for each in [wanted] if over_http else self._wanted:
+                await each.broker.delete_subscription(each.subscription.id)
+                self._silent.discard(each.name)
+            self._check_now.set()
         await wanted.broker.put_subscription(subscription)
         self._written.add(name)
         self._silent.discard(name)

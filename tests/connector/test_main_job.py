@@ -58,9 +58,10 @@ async def test_each_changed_input_is_decided_and_only_those(running):
 
 
 async def test_versions_of_one_entity_in_a_batch_are_decided_in_order(running):
+    await running.result(await running.create("x"))
     versions = [running.entity("x", restrictionStatus=s) for s in ("closed", "open", "closed")]
     for _ in ("first", "repeated"):
-        await running.notify(*versions, id="urn:n:1", notifiedAt="2026-08-21T11:00:00Z")
+        await running.notify(*versions, id="urn:n:1", notifiedAt="2999-01-01T00:00:00Z")
     decisions = await running.decisions(versions[0]["id"])
     assert [d.facts["restriction"].values["status"] for d in decisions] == [
         "closed",
@@ -129,7 +130,8 @@ async def test_a_status_label_reads_like_the_code(running):
 async def test_coordinates_rounded_by_the_broker_are_the_same_place(running):
     line = [[x + 1e-8, y] for x, y in STREET["coordinates"]]
     exact = running.entity("x", location=STREET | {"coordinates": line})
-    await running.notify(running.entity("x"), exact)
+    await running.result(await running.create("x"))
+    await running.notify(exact)
     assert len(await running.decisions(exact["id"])) == 1
 
 

@@ -90,3 +90,14 @@ async def test_the_recorded_messages_are_read_and_a_broken_one_is_kept(city, ref
             multiple([("in", p, 1, False) for p in payloads], "127.0.0.1", mosquitto.port)
             await eventually(all_heard, 20)
             assert (await service.health())["unreadable"] == 1
+
+
+@pytest.mark.parametrize("city", ["new"], indirect=True)
+async def test_routes_that_share_a_dead_connection_get_a_new_one(city):
+    routes = [city.route(), city.route(type="Quiet")]
+    with Mosquitto(city.folder / "mosquitto") as mosquitto:
+        quick = {"watch_seconds": 0.1, "reconcile_seconds": 0.3}
+        async with city.serving(mqtt_url=mosquitto.url, routes=routes, **quick):
+            await eventually(partial(notified, city))
+            mosquitto.restart()
+            await eventually(partial(notified, city), 20)
