@@ -195,7 +195,8 @@ def _oldest_pending(connection: Connection) -> datetime | None:
         .join(tables.reviews, tables.reviews.c.decision_id == cases.c.review_id)
         .where(tables.reviews.c.status == "pending")
     )
-    return connection.scalar(query)
+    oldest: datetime | None = connection.scalar(query)
+    return oldest
 
 
 def _answer(entity: Any) -> dict[str, Any] | None:

@@ -60,6 +60,10 @@ def level_attribute(entity: Mapping[str, Any], route: Route, sensor: Sensor) -> 
 
 def level_of(value: object, unit_code: object, unit: str) -> float | None:
     """The level in `unit`. A unit written in the text counts before the attribute's."""
+    if isinstance(value, list):
+        # Several instances of the attribute, as of one probe in each lane.
+        levels = (level_of(each, unit_code, unit) for each in value)
+        return max((level for level in levels if level is not None), default=None)
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     if not (found := _WRITTEN.fullmatch(_plain(value))):

@@ -101,6 +101,9 @@ class Sensors:
         if not entry.read and (mark := result_mark(entry.entity, route)) != gauge.result_mark:
             # Some brokers notify us of our own write-back, with the level as it was.
             gauge, reading = replace(gauge, result_mark=mark), replace(reading, written=False)
+            if reading.observed_at is None:
+                # Only the broker can tell whether the level was written too.
+                self._parts.reread(connection, key, sensor_id)
         if reading.level is None and not (stored and entry.read):
             shown = level_attribute(entry.entity, route, sensor)
             logger.warning("%r: '%s' is no usable level: %.200r", sensor_id, sensor.level, shown)
