@@ -27,7 +27,7 @@ _CAUSES_LOGGED = 10
 _REMEMBERED = timedelta(days=1)
 # Plain SQL, as in `Queue.add`: this runs before every acknowledgement.
 _SEEN = "SELECT digest FROM received WHERE digest IN (SELECT value FROM json_each(?))"
-_REMEMBER = "INSERT INTO received (digest, received_at) VALUES (?, ?)"
+_REMEMBER = "INSERT INTO received (digest, received_at) SELECT value, ? FROM json_each(?)"
 
 
 def queue_key(route: str, ref: str) -> str:
@@ -93,17 +93,17 @@ class Inbox:
     def _store(self, connection: Connection, notifications: list[Notification]) -> None:
         digests = json.dumps([n.digest for n in notifications])
         seen = set(connection.exec_driver_sql(_SEEN, (digests,)).scalars())
-        now, new, jobs = clock.format_time(clock.now()), [], []
+        new, jobs = [], []
         for notification in notifications:
             repeat = notification.digest in seen
             if notification.digest and not repeat:
                 seen.add(notification.digest)
-                new.append((notification.digest, now))
+                new.append(notification.digest)
             for a in notification.arrivals:
                 entry = Entry(route=a.route, entity=a.entity, as_of=a.as_of, repeat=repeat)
                 jobs.append(entry.as_job())
         if new:
-            connection.exec_driver_sql(_REMEMBER, new)
+            connection.exec_driver_sql(_REMEMBER, (clock.format_time(clock.now()), json.dumps(new)))
         self.queue.add(connection, jobs)
         if parts := [part for n in notifications for part in n.unreadable]:
             unreadable.keep(connection, parts)

@@ -3,14 +3,16 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
 
 from connector.reading import Reader
 from connector.reading.personal import PersonalFields
 from connector.reading.reader import is_our_own
 from connector.settings import Route
 from engine.errors import InputError
-from engine.jsontext import LimitError, dump_json, parse_json
+from engine.jsontext import MAX_DEPTH, LimitError, dump_json, parse_json
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_ENTITIES = 5_000
@@ -21,8 +23,7 @@ MAX_KEPT_BYTES = 2**20
 _DEFAULT_TENANT = "urn:ngsi-ld:tenant:default"
 
 
-@dataclass(frozen=True, slots=True)
-class Arrival:
+class Arrival(NamedTuple):
     route: str
     entity: dict[str, Any]
     as_of: Any
@@ -53,7 +54,7 @@ class NotificationReader:
         """Only a body past a limit raises."""
         body = None
         try:
-            body = parse_json(raw, lenient=True)
+            body = _parsed(raw)
             entities = _entities(body)
         except LimitError:
             raise
@@ -71,9 +72,9 @@ class NotificationReader:
                 continue
             as_of = body.get("notifiedAt") or entity.get("modifiedAt")
             for reader in matching:
-                notification.routes.add(key := reader.route.key)
+                notification.routes.add(reader.key)
                 if read := reader.read(entity, context):
-                    notification.arrivals.append(Arrival(key, read, as_of))
+                    notification.arrivals.append(Arrival(reader.key, read, as_of))
         return notification
 
     def _readers_for(self, subscription: str, tenant: str | None) -> list[Reader]:
@@ -93,6 +94,16 @@ class NotificationReader:
             return personal.blanked(raw[:MAX_KEPT_BYTES])
         stripped = personal.without(parsed)
         return (raw if stripped == parsed else dump_json(stripped))[:MAX_KEPT_BYTES]
+
+
+def _parsed(raw: bytes) -> Any:
+    """A quick parser takes the usual body. The careful one explains, forgives and checks depth."""
+    if raw.count(b"{") + raw.count(b"[") <= MAX_DEPTH:
+        try:
+            return from_json(raw, allow_inf_nan=False)
+        except ValueError:
+            pass
+    return parse_json(raw, lenient=True)
 
 
 def _digest(raw: bytes, body: Mapping[str, Any]) -> str:

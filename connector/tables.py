@@ -14,7 +14,9 @@ received = Table(
     "received",
     metadata,
     Column("digest", Text, primary_key=True),
-    Column("received_at", Timestamp, nullable=False, index=True),
+    # No index: every notification would pay for what is needed once an hour.
+    Column("received_at", Timestamp, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 unreadable = Table(

@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from engine import clock
@@ -45,10 +47,9 @@ _DUE = (
     .order_by(jobs.c.due_at, jobs.c.id)
     .limit(bindparam("limit"))
 )
-# Plain SQL, since converting each row's values would be a large part of what intake costs.
-_INSERT = (
-    "INSERT INTO jobs (queue, created_at, due_at, key, payload, attempts) VALUES (?,?,?,?,?,0)"
-)
+# Plain SQL, and many rows a statement: a step for each row would be much of what intake costs.
+_INSERT = "INSERT INTO jobs (queue, created_at, due_at, attempts, key, payload) VALUES "
+_ROWS_AT_ONCE = 200
 _DELETE = jobs.delete().where(jobs.c.id == bindparam("job"))
 _OF_KEY = (jobs.c.queue == bindparam("queue"), jobs.c.key == bindparam("key"))
 _DELETE_GIVEN_UP = jobs.delete().where(*_OF_KEY, jobs.c.due_at.is_(None))
@@ -103,6 +104,14 @@ def retry_stuck(connection: Connection, ids: Collection[int]) -> list[StuckJob]:
     return found
 
 
+def _as_json(payload: Any) -> str:
+    """Several times quicker than the standard library, which is left the lone surrogates."""
+    try:
+        return to_json(payload, inf_nan_mode="null").decode()
+    except PydanticSerializationError:
+        return dump_json(payload).decode()
+
+
 class Queue:
     """A job stays stored until its handler returns.
 
@@ -127,8 +136,10 @@ class Queue:
     ) -> None:
         """Add (key, payload) pairs in the caller's transaction."""
         common = (self.name, clock.format_time(clock.now()), clock.format_time(due_at))
-        if rows := [(*common, key, dump_json(payload).decode()) for key, payload in entries]:
-            connection.exec_driver_sql(_INSERT, rows)
+        for rows in batched(entries, _ROWS_AT_ONCE):
+            values = [v for key, data in rows for v in (*common, key, _as_json(data))]
+            places = ",".join(["(?,?,?,0,?,?)"] * len(rows))
+            connection.exec_driver_sql(_INSERT + places, tuple(values))
             self._database.after_commit(self._changed.set)
 
     def waiting_among(self, connection: Connection, keys: Collection[str]) -> set[str]:

@@ -11,7 +11,8 @@ def upgrade() -> None:
     op.create_table(
         "received",
         Column("digest", Text, primary_key=True),
-        Column("received_at", String(24), nullable=False, index=True),
+        Column("received_at", String(24), nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "unreadable",

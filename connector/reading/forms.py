@@ -35,6 +35,17 @@ def normalized(raw: Any) -> Attribute | None:
     return _holding(raw)
 
 
+def as_is(raw: Any) -> Attribute | None:
+    """A shortcut for the usual case: a text or a geometry, normalized, with nothing beside it."""
+    if type(raw) is not dict or len(raw) != 2:
+        return None
+    value, kind = raw.get("value"), raw.get("type")
+    if kind == "Property":
+        return raw if type(value) is str and value != _NULL and value.strip() else None
+    is_geometry = type(value) is dict and value.keys() == {"type", "coordinates"}
+    return raw if kind == "GeoProperty" and is_geometry else None
+
+
 def merged(instances: Iterable[Attribute | None]) -> Attribute | None:
     """One attribute for several instances. Texts are joined, and other values listed."""
     found = [instance for instance in instances if instance]

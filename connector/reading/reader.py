@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from connector.reading.forms import merged, normalized
+from connector.reading.forms import as_is, merged, normalized
 from connector.reading.names import MEMBERS, TIMES, folded_name, inline_aliases, short_name
 from connector.reading.personal import PersonalFields
 from connector.reading.road import RoadMapper
@@ -22,7 +22,7 @@ def is_our_own(entity: Mapping[str, Any]) -> bool:
 
 class Reader:
     def __init__(self, route: "Route") -> None:
-        self.route = route
+        self.route, self.key = route, route.key
         self._aliases = {alias: short_name(name) for alias, name in route.aliases.items()}
         mapping = route.full_mapping
         self._mapper = RoadMapper(mapping, self._name)
@@ -77,12 +77,14 @@ class Reader:
                 if key in TIMES:
                     entity[key] = value
                 continue
-            name = aliases.get(key) or self._name(key)
+            name = aliases.get(key) or (self._name(key) if ":" in key else key)
             if result := self._spelled.get(name):
                 # A namesake from another context is not our result.
                 if (key == result or result not in raw) and (attribute := normalized(value)):
                     entity[result] = attribute
-            elif name not in personal and (attribute := normalized(personal.without(value))):
+            elif folded_name(name) in personal.names:
+                continue
+            elif attribute := as_is(value) or normalized(personal.without(value)):
                 entity[name] = merged([entity[name], attribute]) if name in entity else attribute
         self._mapper.apply(entity)
         return entity

@@ -60,10 +60,10 @@ async def test_bad_entities_do_not_stop_the_rest_of_their_batch(running):
     assert [row.cause[:7] for row in await kept(running)] == [f"data[{i}]" for i in range(5)]
 
 
-async def test_a_write_back_that_the_broker_refuses_is_kept_and_holds_up_nothing(running):
+async def test_an_entity_that_the_broker_lacks_holds_up_nothing(running):
     await running.notify(running.entity("not-in-the-broker"))
     assert (await running.result(await running.create()))["value"] == "publish"
-    assert (await running.idle())["outbox"] == {"waiting": 0, "given_up": 1}
+    assert (await running.idle())["outbox"] == {"waiting": 0, "given_up": 0}
 
 
 async def test_nothing_is_acknowledged_that_was_not_stored(running):

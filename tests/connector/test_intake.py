@@ -105,6 +105,16 @@ async def test_a_repeat_is_known_within_one_commit_and_across_commits(inbox, dat
     assert [entry["repeat"] for entry in await waiting(database)] == [False, False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [("1e999", None), ("NaN", None), (r'"\ud800"', "\ud800"), ('"a\tb"', "a\tb"), ("0.1", 0.1)],
+)
+async def test_odd_json_is_stored_as_plain_json(inbox, database, written, stored):
+    await inbox.receive(body().replace(b'"A"', b'{"value": {"strange": %s}}' % written.encode()))
+    [entry] = await waiting(database)
+    assert list(entry["entity"]["roadName"]["value"].values()) == [stored]
+
+
 async def test_one_that_cannot_be_stored_fails_alone(inbox, database):
     trigger = (
         "CREATE TRIGGER t BEFORE INSERT ON jobs WHEN new.key LIKE '%:2' "
