@@ -7,7 +7,7 @@ from aiohttp import web
 
 from connector.inbox import Inbox
 from connector.notifications import MAX_BODY_BYTES
-from connector.reading.shipped import CONTEXTS
+from connector.reading.shipped import served_contexts
 from connector.settings import ConnectorSettings
 from engine.errors import StoreError
 from engine.jsontext import LimitError
@@ -23,7 +23,7 @@ class Listener:
         self._inbox = inbox
         self._secret = secret.encode()
         self._ack_status = settings.ack_status
-        self._contexts = {path.name: path.read_bytes() for path in CONTEXTS.glob("*.jsonld")}
+        self._contexts = served_contexts()
         self.routes = [web.post(PATH, self._notify), web.get("/contexts/{name}", self._context)]
 
     async def _context(self, request: web.Request) -> web.Response:

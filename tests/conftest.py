@@ -57,10 +57,10 @@ def _built(cli, folder, source, flood="flood.geojson"):
 
 
 @pytest.fixture(scope="session")
-def town_area(cli, tmp_path_factory):
-    from michiban.bundled import SAMPLE_TOWN
+def town_area(tmp_path_factory):
+    from michiban.demo.stage import build_sample_area
 
-    return _built(cli, tmp_path_factory.mktemp("areas") / "town", SAMPLE_TOWN)
+    return build_sample_area(tmp_path_factory.mktemp("areas") / "town")
 
 
 @pytest.fixture(scope="session")

@@ -3,18 +3,17 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from casework.cases import URGENT, Case, get_case
-from casework.tables import cases
+from casework.cases import Case, get_case
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.parts import Parts
 from connector.results import shows
+from connector.sensors.standing import most_pressing
 from engine import decisions
 from engine.queues import Job
 from engine.reviews import find_review
-from engine.tables import reviews
 
 
 class WriteBack:
@@ -84,15 +83,8 @@ def _key(case: Case) -> str:
 
 
 def _foremost(connection: Connection, case: Case) -> Case:
-    """A sensor has many cases. It shows an alarm that nobody has answered, or else its newest."""
+    """A sensor has many cases, and shows the most pressing."""
     entity_id = case.report.entity["id"]
     if entity_id == case.report.ref:
         return case
-    unanswered = (cases.c.action == URGENT) & reviews.c.status.is_not_distinct_from("pending")
-    query = (
-        select(cases.c.id)
-        .outerjoin(reviews, reviews.c.decision_id == cases.c.review_id)
-        .where(cases.c.route == case.report.route, cases.c.report["id"].as_string() == entity_id)
-        .order_by(unanswered.desc(), cases.c.created_at.desc())
-    )
-    return get_case(connection, connection.execute(query.limit(1)).scalar_one())
+    return most_pressing(connection, case.report.route, entity_id) or case

@@ -1,5 +1,6 @@
 """Where the data models and contexts that ship with the product are."""
 
+import json
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
@@ -9,3 +10,14 @@ _DATA = _IN_WHEEL if _IN_WHEEL.is_dir() else _ROOT / "data"
 
 MODELS = _DATA / "models"
 CONTEXTS = _DATA / "contexts"
+
+
+def served_contexts() -> dict[str, bytes]:
+    """By file name. Each has the Decision terms too, since a route writes under its one context."""
+    terms = {
+        path.name: json.loads(path.read_bytes())["@context"] for path in CONTEXTS.glob("*.jsonld")
+    }
+    return {
+        name: json.dumps({"@context": terms["decision.jsonld"] | own}, indent=2).encode()
+        for name, own in terms.items()
+    }

@@ -12,19 +12,12 @@ from connector.tables import gauges
 from engine import clock
 from engine.asking import Models
 from engine.errors import ModelError, StoreError
-from michiban.demo.stage import build_sample_area
 from tests.connector.support import PLACES
 from tests.waiting import eventually
 
 SENSOR = {"level": "waterLevel", "unit": "cm", "flood": 15, "dry": 5}
 # For what does not depend on the broker's mode.
 ONE_MODE = pytest.mark.parametrize("city", ["new"], indirect=True)
-
-
-@pytest.fixture(scope="module")
-def town_area(tmp_path_factory):
-    """With its list of underpasses."""
-    return build_sample_area(tmp_path_factory.mktemp("areas") / "town")
 
 
 def serving(city, sensor=(), **settings):

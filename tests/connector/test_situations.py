@@ -4,7 +4,8 @@ import json
 from urllib.parse import quote
 
 from connector.tables import unreadable
-from tests.connector.support import SECRET, STREET, TRAPPED, WORKS
+from tests.connector.support import HOST, SECRET, STREET, TRAPPED, WORKS
+from tests.processes import free_port
 from tests.waiting import eventually
 
 CORE = "https://uri.etsi.org/ngsi-ld/v1/ngsi-ld-core-context-v1.6.jsonld"
@@ -207,3 +208,18 @@ async def test_reconciliation_pages(city, monkeypatch):
     async with city.serving():
         for ref in refs:
             assert (await city.result(ref))["floodMissing"] == "no_location"
+
+
+async def test_under_a_served_context_decisions_are_in_their_own_namespace(city):
+    port = free_port()
+    context = f"http://{HOST}:{port}/contexts/road-restriction.jsonld"
+    async with city.serving(port=port, routes=[city.route(context=context)]):
+        link = {"Link": f'<{context}>; rel="http://www.w3.org/ns/json-ld#context"'}
+        entity = city.entity()
+        await city.http.post(f"{city.broker}/ngsi-ld/v1/entities", json=entity, headers=link)
+        city.refs.append(entity["id"])
+        [decision] = await eventually(lambda: city.decisions(entity["id"]))
+        await city.idle()
+        written = await city.read(f"urn:ngsi-ld:Decision:{decision.id}")
+    assert written["type"] == "https://datamodels.jp/ns/decision/Decision"
+    assert written["https://datamodels.jp/ns/decision/action"]["value"] == "publish"
