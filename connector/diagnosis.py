@@ -23,7 +23,7 @@ class Inspector:
         self._prefix = ngsi_v2.PREFIX if self.is_v2 else ngsi_ld.PREFIX
         self._gateway = Gateway(settings, self._prefix)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._gateway.close()
 
     async def is_new_mode(self, tenant: str | None, subscription_id: str) -> bool | None:

@@ -77,7 +77,8 @@ class BrokerChecks:
                 "fault",
                 f"{matching}, but {count:,} were written under another context, as {iri}, "
                 "and are never seen",
-                f"Set the route's `context` to the one their producer sends, or add a route for {iri}."
+                "Set the route's `context` to the one that their producer sends, "
+                "or add a named route with it."
                 if ":" in iri
                 else "Their producer sends no context: remove the route's `context`, "
                 "or add a named route without one.",
