@@ -32,13 +32,9 @@ class PersonalFields:
 
     def blanked(self, raw: bytes) -> bytes:
         """A body that may be cut short or not UTF-8, with null for their values."""
-        encoding = "utf-8"
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError as error:
-            # In Shift_JIS, the second byte of a character can look like a backslash or a brace.
-            encoding = "utf-8" if error.end == len(raw) else "cp932"
-            text = raw.decode(encoding, "surrogateescape")
+        # In Shift_JIS, the second byte of a character can look like a backslash or a brace.
+        encoding = min(("utf-8", "cp932"), key=lambda e: raw.decode(e, "replace").count("\ufffd"))
+        text = raw.decode(encoding, "surrogateescape")
         kept, start, key = [], 0, ""
         tokens = _TOKEN.finditer(text)
         for token in tokens:

@@ -14,6 +14,8 @@ async def test_a_wrong_secret_is_refused_and_nothing_is_stored(running):
         assert (await running.notify(entity, secret=secret)).status_code == 401
     assert await running.decisions(entity["id"]) == []
     assert await kept(running) == []
+    # Contexts are open to all, since a broker sends no credentials for them.
+    assert (await running.http.get(f"{running.service.url}/contexts/alert.jsonld")).is_success
 
 
 async def test_an_unreadable_body_is_kept_with_its_cause_and_acknowledged(running):

@@ -1,6 +1,7 @@
 """Reading entities: forms, names, data models and personal fields. The texts are model-written."""
 
 import json
+import random
 
 import pytest
 from pydantic import ValidationError
@@ -266,6 +267,29 @@ def test_personal_fields_are_gone_wherever_the_body_is_cut(encoding):
             assert "§" not in stored
         assert "倒木で不能" in stored
         assert "中央通り" in stored
+
+
+def test_no_shape_of_entity_breaks_the_reading():
+    rng = random.Random(5)
+    keys = ["value", "object", "type", "languageMap", "metadata", "dataset", "@value", "@context"]
+    keys += ["coordinates", "ja", "code", "observedAt", "@id", "description"]
+    leaves = [None, True, 10**400, 1.5, "", "\ud800", "\n", "a\nb", "1,2", "geo:box", "Property"]
+
+    def shape(depth):
+        if depth == 0 or rng.random() < 0.3:
+            return rng.choice(leaves)
+        parts = [shape(depth - 1) for _ in range(rng.randrange(4))]
+        return parts if rng.random() < 0.3 else {rng.choice(keys): part for part in parts}
+
+    for type in ("RoadRestriction", "RoadSegment", "RoadAccident", "Other"):
+        taking = route(type)
+        reader = NotificationReader({"s": taking})
+        for _ in range(150):
+            names = [*taking.inputs, "@context", "triage"]
+            entity = ROAD | {"type": type} | {name: shape(3) for name in names}
+            [arrival] = reader.read(json.dumps({"data": [entity]}).encode()).arrivals
+            found = restriction_of(report_of(arrival.entity, taking, None).entity)
+            assert found.status == "unclear"
 
 
 def test_a_personal_answer_in_a_form_is_taken_out():
