@@ -39,7 +39,7 @@ class Inspector:
     async def namesakes(self, route: Route) -> dict[str, int]:
         """Types of the route's name that no route takes, and how many entities each has."""
         core, name = self._brokers.of(route.tenant), _local(route.type)
-        found = {}
+        found: dict[str, int] = {}
         for candidate in {name, *_shipped_iris(name), *await self._types_seen(route.tenant)}:
             if _local(candidate) == name:
                 page = await core.query(candidate, modified_since=None, offset=0, limit=1)

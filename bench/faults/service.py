@@ -70,7 +70,7 @@ class Service:
     async def _spawn(self, *command: str, output: Any) -> asyncio.subprocess.Process:
         # A variable would beat the file, and could name a real broker.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MICHIBAN_")}
-        arguments = (*MICHIBAN, *command, "--config", self._config)
+        arguments = (*MICHIBAN, *command, "--config", str(self._config))
         return await asyncio.create_subprocess_exec(
             *arguments, stdout=output, stderr=asyncio.subprocess.STDOUT, env=environment
         )
