@@ -39,6 +39,8 @@ class Report:
     problems: Sequence[str] = ()
     # When the source held these inputs, by its own clock.
     as_of: datetime | None = None
+    # It was read from the source, whose notifications may not have come this far yet.
+    ahead: bool = False
     # It was in the broker before Michiban first connected, so it raises no alert.
     historical: bool = False
 
@@ -98,6 +100,7 @@ def _case(row: Row[Any]) -> Case:
         input_hash=row.input_hash,
         problems=row.problems,
         as_of=row.as_of,
+        ahead=row.ahead,
         historical=row.historical,
     )
     return Case(
@@ -119,6 +122,7 @@ def save(connection: Connection, case: Case) -> None:
         "input_hash": report.input_hash,
         "problems": report.problems,
         "as_of": report.as_of,
+        "ahead": report.ahead,
         "historical": report.historical,
         "action": case.action,
         "decision_id": case.decision_id,
@@ -129,9 +133,20 @@ def save(connection: Connection, case: Case) -> None:
         connection.execute(cases.insert(), row | new)
 
 
-def record_repeat(connection: Connection, case: Case, as_of: datetime) -> None:
+def record_repeat(connection: Connection, case: Case, as_of: datetime | None, ahead: bool) -> None:
     """Note that the source still held the case's inputs at `as_of`."""
-    connection.execute(_UPDATE, {"case": case.id, "as_of": as_of})
+    connection.execute(_UPDATE, {"case": case.id, "as_of": as_of, "ahead": ahead})
+
+
+def rests_on(connection: Connection, case: Case, report: Report) -> bool:
+    """Whether the case's decision is the one made for this report's inputs."""
+    c = case_decisions.c
+    same = (
+        c.case_id == case.id,
+        c.decision_id == case.decision_id,
+        c.input_hash == report.input_hash,
+    )
+    return bool(connection.scalar(select(exists().where(*same))))
 
 
 def add_to_history(connection: Connection, case: Case, decision: Decision, report: Report) -> None:

@@ -100,6 +100,19 @@ class Desk:
         except _NoNewsError:
             logger.info("%s: an overtaken version raises no new alarm", report.ref)
 
+    async def adopt(self, report: Report) -> None:
+        """A report that was assessed as late is the current one after all. Its decision stands."""
+
+        def store(connection: Connection) -> None:
+            decision, request = self._request(connection, report)
+            before = cases.find_case(connection, report.route, report.ref)
+            if before and decision:
+                case = replace(before, report=report)
+                self._place(connection, case, decision, request)
+                self._follow(connection, case, self._change_of(connection, case, request))
+
+        await self._database.write(store)
+
     async def withdraw(self, case: Case) -> None:
         """The case's entity is gone. That does not say that the road is open, so a person looks."""
         if case.report.deleted:
@@ -223,6 +236,13 @@ class Desk:
     def _store(
         self, connection: Connection, case: Case, decision: Decision, asked: Request
     ) -> None:
+        self._place(connection, case, decision, asked)
+        cases.add_to_history(connection, case, decision, case.report)
+
+    def _place(
+        self, connection: Connection, case: Case, decision: Decision, asked: Request
+    ) -> None:
+        """Save the case, and arrange for it to be looked at again when its facts may change."""
         entity = case.report.entity
         reopened = restriction_of(entity).status == "open"
         reach = (
@@ -230,10 +250,9 @@ class Desk:
         )
         self._save(connection, case, decision)
         cases.set_reach(connection, case, reach)
-        cases.add_to_history(connection, case, decision, case.report)
         if failed(asked.profile, decision.facts):
             self._plan_recovery(connection, case, 0)
-        if reach and closures.current_version(connection) != asked.context_versions["closures"]:
+        if reach and closures.current_version(connection) != decision.versions["closures"]:
             # The set changed during the look-up, when it could not know this reach.
             self._queue_rechecks(connection, cases.claim_recheck(connection, case))
 

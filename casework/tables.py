@@ -30,6 +30,7 @@ cases = Table(
     Column("input_hash", Text, nullable=False),
     Column("problems", JSON, nullable=False),
     Column("as_of", Timestamp),
+    Column("ahead", Boolean, nullable=False),
     Column("historical", Boolean, nullable=False),
     Column("action", Text, nullable=False),
     Column("decision_id", Text, nullable=False),

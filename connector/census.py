@@ -17,11 +17,12 @@ class Progress:
     read_to: datetime | None = None
     # By ours: when every entity was last read.
     all_read_at: datetime | None = None
+    shadow: bool = False
 
 
 def progress_of(connection: Connection, route: str) -> Progress | None:
     row = connection.execute(sweeps.select().where(sweeps.c.route == route)).first()
-    return Progress(row.first_at, row.read_to, row.all_read_at) if row else None
+    return Progress(row.first_at, row.read_to, row.all_read_at, row.shadow) if row else None
 
 
 def save_progress(connection: Connection, route: str, progress: Progress) -> None:

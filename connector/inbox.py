@@ -50,6 +50,8 @@ class Entry:
     read: bool = False
     historical: bool = False
     deleted: bool = False
+    # The input hash of the notification that had it read.
+    notified: str | None = None
 
     def as_job(self) -> tuple[str, Any]:
         return queue_key(self.route, self.entity["id"]), vars(self)

@@ -34,10 +34,18 @@ class Parts:
     def broker_of(self, route: Route) -> Broker:
         return self.brokers.of(route.tenant, route.context)
 
-    def reread(self, connection: Connection, route: str, entity_id: str) -> None:
+    def reread(
+        self, connection: Connection, route: str, entity_id: str, notified: str | None = None
+    ) -> None:
         """Have the entity read from the broker, to learn what it holds or that it is gone."""
         self.rereads.add(
-            connection, [(queue_key(route, entity_id), {"route": route, "id": entity_id})]
+            connection,
+            [
+                (
+                    queue_key(route, entity_id),
+                    {"route": route, "id": entity_id, "notified": notified},
+                )
+            ],
         )
 
 

@@ -38,7 +38,8 @@ _READ_ALL_EVERY = timedelta(days=1)
 _PAUSE_S = 0.2
 
 type Repair = Callable[[Connection, Case, Any], None]
-type _Found = tuple[dict[str, Any], Report]
+# An entity, its report, and when it was created.
+type _Found = tuple[dict[str, Any], Report, datetime | None]
 
 
 class Reconciler:
@@ -112,13 +113,19 @@ class Reconciler:
             await database.write(partial(census.save_progress, route=route.key, progress=progress))
         started, read_to, all_read_at = clock.now(), progress.read_to, progress.all_read_at
         since = None
+        shadow = self._parts.settings.shadow
         recent = all_read_at is not None and started - all_read_at < _READ_ALL_EVERY
+        # What was decided in shadow mode has yet to be written.
+        recent &= shadow or not progress.shadow
         # A broker whose clock was set back stamps its changes before what has been read.
         if read_to and recent and known <= head.total and read_to - _OVERLAP <= head.read_at:
             since = read_to - _OVERLAP
         missed = await self._sweep(route, since, progress.first_at)
         done = replace(
-            progress, read_to=head.read_at, all_read_at=all_read_at if since else started
+            progress,
+            read_to=head.read_at,
+            all_read_at=all_read_at if since else started,
+            shadow=shadow,
         )
 
         def finish(connection: Connection) -> None:
@@ -158,14 +165,14 @@ class Reconciler:
         census.note_seen(connection, route.key, ids)
         cases, inbox = find_cases(connection, route.key, ids), self._parts.inbox.queue
         entries = []
-        for entity, report in found:
+        for entity, report, created_at in found:
             case = cases.get(report.ref)
             old = case is None and report.as_of is not None and report.as_of < first_at
+            preexisting = case is None and created_at is not None and created_at < first_at
+            over = preexisting and restriction_of(report.entity).status == "open"
             if case and (route.requires or case.report.input_hash == report.input_hash):
                 self._repair(connection, case, entity.get(route.attribute))
-            elif not route.requires and not (
-                old and restriction_of(report.entity).status == "open"
-            ):
+            elif not route.requires and not over:
                 as_of = entity.get("modifiedAt")
                 entries.append(
                     Entry(route=route.key, entity=entity, as_of=as_of, read=True, historical=old)
@@ -183,5 +190,6 @@ def _read_page(page: Page, reader: Reader, route: Route) -> tuple[set[str], list
             ids.add(raw["id"])
             if entity := reader.read(raw):
                 as_of = clock.parse_time(entity.get("modifiedAt"))
-                found.append((entity, report_of(entity, route, as_of)))
+                created_at = clock.parse_time(raw.get("createdAt")) or as_of
+                found.append((entity, report_of(entity, route, as_of), created_at))
     return ids, found

@@ -44,6 +44,7 @@ sweeps = Table(
     Column("first_at", Timestamp, nullable=False),
     Column("read_to", Timestamp),
     Column("all_read_at", Timestamp),
+    Column("shadow", Boolean, nullable=False),
 )
 
 # What is remembered of each water-level sensor.

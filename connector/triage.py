@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from casework.cases import Case, Report, find_case, record_repeat, was_decided
+from casework.cases import Case, Report, find_case, record_repeat, rests_on, was_decided
 from connector import census
 from connector.inbox import Entry
 from connector.parts import Parts
@@ -62,7 +62,14 @@ class Triage:
         elif not bound.requires and (entity := self._readers[key].read(raw)):
             known = format_time(case.report.as_of) if case and case.report.as_of else None
             as_of = entity.get("modifiedAt")
-            entry = Entry(route=key, entity=entity, as_of=as_of, newer_than=known, read=True)
+            entry = Entry(
+                route=key,
+                entity=entity,
+                as_of=as_of,
+                newer_than=known,
+                read=True,
+                notified=job.payload["notified"],
+            )
 
         def queue(connection: Connection) -> None:
             if raw is None:
@@ -75,16 +82,25 @@ class Triage:
 
     async def _report(self, entry: Entry, report: Report) -> None:
         case = await self._case(report.route, report.ref)
-        late = case is not None and _is_late(entry, report, case)
-        if case and case.report.input_hash == report.input_hash:
-            if not late and (as_of := report.as_of) and as_of != case.report.as_of:
-                await self._database.write(lambda c: record_repeat(c, case, as_of))
-        elif case and late:
-            # The broker's clock may have been set back, and then it is not late at all.
-            await self._reread(report.route, report.ref)
-            # If it is, it may still be the only word of someone in danger.
+        # Notifications have caught up once one of them has said what the broker holds.
+        report = replace(report, ahead=entry.read and entry.notified != report.input_hash)
+        if case is None:
+            await self._decide(report)
+        elif case.report.input_hash == report.input_hash:
+            known = case.report
+            as_of = known.as_of if _is_late(entry, report, case) else report.as_of or known.as_of
+            ahead = known.ahead and (report.ahead or entry.repeat)
+            if (as_of, ahead) != (known.as_of, known.ahead):
+                await self._database.write(lambda c: record_repeat(c, case, as_of, ahead))
+        elif _is_late(entry, report, case) or (case.report.ahead and not entry.read):
+            # Only the broker can tell: a notification's time is when it was sent, by a clock
+            # that may have been set back.
+            await self._reread(report.route, report.ref, None if entry.read else report.input_hash)
+            # Even an old version may be the only word of someone in danger.
             if not await self._database.read(lambda c: was_decided(c, case, report)):
                 await self._parts.desk.assess_late(report)
+        elif await self._database.read(lambda c: rests_on(c, case, report)):
+            await self._parts.desk.adopt(report)
         else:
             await self._decide(report)
 
@@ -130,8 +146,8 @@ class Triage:
         decision = await self._parts.desk.decide(report)
         logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
 
-    async def _reread(self, route: str, entity_id: str) -> None:
-        await self._database.write(lambda c: self._parts.reread(c, route, entity_id))
+    async def _reread(self, route: str, entity_id: str, notified: str | None = None) -> None:
+        await self._database.write(lambda c: self._parts.reread(c, route, entity_id, notified))
 
     async def _case(self, route: str, ref: str) -> Case | None:
         return await self._database.read(lambda connection: find_case(connection, route, ref))

@@ -86,7 +86,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
     async with AsyncExitStack() as stack:
         stack.enter_context(StateFolder(settings.state).sole_service())
         listening = stack.enter_context(_listen(settings.host, settings.port))
-        url = _own_url(settings.host, listening.getsockname()[1])
+        url = own_url(settings.host, listening.getsockname()[1])
         core = await stack.enter_async_context(open_core(settings, profiles=profiles))
         handling = {
             key: Handling(b.profile, b.route.trusted, f"route:{b.route.source}")
@@ -149,7 +149,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from error
 
 
-def _own_url(host: str, port: int) -> str:
+def own_url(host: str, port: int) -> str:
     if host in _EVERY_ADDRESS:
         host = "::1" if ":" in host else "127.0.0.1"
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -27,6 +27,7 @@ def upgrade() -> None:
         Column("input_hash", Text, nullable=False),
         Column("problems", JSON, nullable=False),
         Column("as_of", String(24)),
+        Column("ahead", Boolean, nullable=False),
         Column("historical", Boolean, nullable=False),
         Column("action", Text, nullable=False),
         Column("decision_id", Text, nullable=False),

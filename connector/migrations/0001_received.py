@@ -33,6 +33,7 @@ def upgrade() -> None:
         Column("first_at", String(24), nullable=False),
         Column("read_to", String(24)),
         Column("all_read_at", String(24)),
+        Column("shadow", Boolean, nullable=False),
     )
     op.create_table(
         "gauges",

@@ -53,7 +53,9 @@ class Alerts:
             due &= not running and changed and decision.action == URGENT and not road_open
         if due:
             number = last.number + 1 if last else 1
-            silent = report.historical or self._parts.settings.shadow
+            by_person = decision.action != URGENT
+            stale = (report.historical or road_open) and not by_person
+            silent = stale or self._parts.settings.shadow
             danger = decision.answers.get("danger")
             row = {
                 "case_id": case.id,

@@ -45,9 +45,9 @@ class PersonalFields:
         return "".join([*kept, text[start:]]).encode(encoding, "surrogateescape") if kept else raw
 
     def _is_answer(self, item: Any) -> bool:
-        """Open311 lists a form's answers as objects with a `code` or a `key`."""
-        name = item.get("code", item.get("key")) if type(item) is dict else None
-        return isinstance(name, str) and name in self
+        """Open311 lists a form's answers as objects with a `code`, a `key` or a `name`."""
+        names = map(item.get, ("code", "key", "name")) if type(item) is dict else ()
+        return any(isinstance(name, str) and name in self for name in names)
 
 
 def _unquoted(token: str) -> str:

@@ -18,7 +18,7 @@ from connector.mqtt_settings import address
 from connector.probes import PROBE_PATH, probe_routes
 from connector.reading.shipped import CONTEXTS
 from engine.errors import InputError
-from michiban.service import _own_url
+from michiban.service import own_url
 from michiban.settings import Settings
 
 _DEADLINE_S = 10
@@ -56,7 +56,7 @@ async def http_listener(settings: Settings, secret: str, name: str) -> AsyncIter
     await runner.setup()
     try:
         running = not await _bound(runner, settings)
-        url = _own_url(settings.host, settings.port if running else runner.addresses[0][1])
+        url = own_url(settings.host, settings.port if running else runner.addresses[0][1])
         public_url = settings.public_url or url
 
         async def arrived() -> bool:

@@ -1,11 +1,14 @@
 """Results, Decision entities and Alerts, as the broker ends up holding them."""
 
+from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
 
+from connector import census
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.brokers.ngsi_ld import NgsiLd
+from engine import clock
 from engine.queues import retry_stuck, stuck_jobs
 from tests.connector.support import STREET, TRAPPED, WORKS
 from tests.waiting import eventually
@@ -116,12 +119,23 @@ async def test_a_deleted_entity_stops_its_write_back_and_ends_its_alert(running,
 
 
 @one_mode
-async def test_after_shadow_mode_results_appear_but_nothing_old_alerts(city):
+async def test_after_shadow_mode_results_appear_but_nothing_old_alerts(city, monkeypatch):
     async with city.serving(shadow=True):
         ref = await city.create(description=TRAPPED)
         await eventually(city.pending)
         assert await found(city, "Decision", ref) == []
         assert "triage" not in await city.read(ref)
+        # Until the entity is older than what a sweep of recent changes reads.
+        monkeypatch.setattr("connector.reconciliation._OVERLAP", timedelta())
+        modified_at = clock.now()
+
+        async def read_past():
+            city.service.connector.reconciler.after_gap()
+            route = city.route().key
+            found = await city.service.core.database.read(lambda c: census.progress_of(c, route))
+            return found and found.read_to and found.read_to > modified_at
+
+        await eventually(read_past)
     async with city.serving():
         result = await city.result(ref)
         assert len(await city.decisions(ref)) == len(await found(city, "Decision", ref)) == 1

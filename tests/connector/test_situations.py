@@ -4,6 +4,7 @@ import json
 from urllib.parse import quote
 
 from connector.tables import unreadable
+from engine import clock
 from tests.connector.support import HOST, SECRET, STREET, TRAPPED, WORKS
 from tests.processes import free_port
 from tests.waiting import eventually
@@ -192,14 +193,22 @@ async def test_an_alert_whose_geometry_the_broker_refuses_goes_out_with_a_point(
 async def test_on_first_connection_open_reports_become_cases_and_nothing_old_alerts(city):
     old = await city.create(description=TRAPPED)
     over = await city.create(restrictionStatus="open")
+    unsure = await city.create(description="なにかあったようです")
     async with city.serving():
         first = await city.result(old)
+        await city.change(over, averageSpeed=40)
         await swept(city)
         assert first["value"] == "urgent"
         assert await city.decisions(over) == []
         assert await alerts_about(city, [first["decisionId"]]) == []
-        await city.change(over, restrictionStatus="closed", description=TRAPPED)
-        assert len(await alerts_about(city, [(await city.result(over))["decisionId"]])) == 1
+        await city.resolve(await city.result(unsure), "urgent")
+        assert len(await alerts_about(city, [unsure])) == 1
+        await city.change(over, description=TRAPPED)
+        still_open = await city.result(over)
+        assert await alerts_about(city, [over]) == []
+        await city.change(over, restrictionStatus="closed")
+        await city.result(over, after=still_open)
+        assert len(await alerts_about(city, [over])) == 1
 
 
 async def test_reconciliation_pages(city, monkeypatch):
@@ -223,3 +232,23 @@ async def test_under_a_served_context_decisions_are_in_their_own_namespace(city)
         written = await city.read(f"urn:ngsi-ld:Decision:{decision.id}")
     assert written["type"] == "https://datamodels.jp/ns/decision/Decision"
     assert written["https://datamodels.jp/ns/decision/action"]["value"] == "publish"
+
+
+async def test_notifications_that_lag_behind_a_sweep_undo_nothing(running):
+    await swept(running)
+    ref = await unheard(running, running.create("x", restrictionStatus="open"))
+    await swept(running)
+    for status in ("closed", "limited", "open"):
+        sent_now = {"notifiedAt": clock.format_time(clock.now())}
+        await running.notify(running.entity("x", restrictionStatus=status), **sent_now)
+    assert [decision.action for decision in await running.decisions(ref)] == ["review"]
+
+
+async def test_an_alarm_that_only_looked_late_is_decided_once(running):
+    ref = await running.create("x")
+    first = await running.result(ref)
+    await running.notify(running.entity("x"), notifiedAt="2999-01-01T00:00:00Z")
+    await running.change(ref, description=TRAPPED)
+    await running.result(ref, after=first)
+    assert [decision.action for decision in await running.decisions(ref)] == ["publish", "urgent"]
+    assert (await running.result(ref))["inputHash"] != first["inputHash"]
