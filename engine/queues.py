@@ -153,7 +153,8 @@ class Queue:
 
     def latest(self, connection: Connection, key: str) -> int | None:
         """The id of the key's last job that is waiting or running."""
-        return connection.scalar(_LATEST, {"queue": self.name, "key": key})
+        latest: int | None = connection.scalar(_LATEST, {"queue": self.name, "key": key})
+        return latest
 
     def drop(self, connection: Connection, key: str, up_to: int) -> None:
         """Remove the key's jobs up to an id, when their work has been done."""

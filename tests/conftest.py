@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from engine import clock
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,6 +22,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"a skip fails in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _clock_runs():
+    """A clock that one test leaves frozen makes later ones wait for ever."""
+    assert clock.now.__module__ == clock.__name__, "an earlier test left the clock patched"
 
 
 @pytest.fixture(scope="session")

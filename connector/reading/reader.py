@@ -71,7 +71,7 @@ class Reader:
         aliases, personal = self._aliases_in(raw, context), self.personal
         if aliases is not self._aliases:
             personal = self.personal_in(raw, context)
-        entity = {"id": raw.get("id"), "type": self.route.type}
+        entity: dict[str, Any] = {"id": raw.get("id"), "type": self.route.type}
         for key, value in raw.items():
             if key in MEMBERS:
                 if key in TIMES:

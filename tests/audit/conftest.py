@@ -47,13 +47,17 @@ class Log:
     def __init__(self, core, monkeypatch, capsysbinary):
         self.core, self.folder = core, core.state.path
         self._monkeypatch, self._capture = monkeypatch, capsysbinary
+        self._real_now = clock.now
 
     async def decide(self, text="a branch", *, minor=False, days_ago=0, ref="road-1", **body):
-        then = clock.now() - timedelta(days=days_ago)
+        then, real = self._real_now() - timedelta(days=days_ago), self._real_now
         body = DecideBody(state={"text": text, "minor": minor}, ref=ref, **body)
-        with self._monkeypatch.context() as patch:
-            patch.setattr(clock, "now", lambda: then)
+        # Not a context: calls overlap, and one would restore the other's frozen clock.
+        self._monkeypatch.setattr(clock, "now", (lambda: then) if days_ago else real)
+        try:
             return (await self.core.operations.decide(CALLER, "reports", body))["decision_id"]
+        finally:
+            self._monkeypatch.setattr(clock, "now", real)
 
     async def resolve(self, decision, action="file", **body):
         body = ResolveBody(action=action, by="佐藤", **body)
