@@ -1,10 +1,10 @@
 """Which entities the broker is known to hold, and how far it has been read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from connector.tables import entities, sweeps
 from engine import clock
@@ -39,6 +39,19 @@ def note_seen(connection: Connection, route: str, ids: Collection[str]) -> None:
         connection.execute(
             entities.insert(), [{"route": route, "id": i, "seen_at": now} for i in new]
         )
+
+
+def note_resting(connection: Connection, route: str, hashes: Mapping[str, str]) -> None:
+    this = entities.update().where(entities.c.route == route, entities.c.id == bindparam("ref"))
+    if hashes:
+        connection.execute(this, [{"ref": i, "resting_hash": h} for i, h in hashes.items()])
+
+
+def resting_hashes(connection: Connection, route: str, ids: Collection[str]) -> dict[str, str]:
+    query = select(entities.c.id, entities.c.resting_hash).where(
+        entities.c.route == route, entities.c.id.in_(ids), entities.c.resting_hash.is_not(None)
+    )
+    return {row.id: row.resting_hash for row in connection.execute(query)}
 
 
 def count_known(connection: Connection, route: str) -> int:

@@ -38,8 +38,7 @@ _READ_ALL_EVERY = timedelta(days=1)
 _PAUSE_S = 0.2
 
 type Repair = Callable[[Connection, Case, Any], None]
-# An entity, its report, and when it was created.
-type _Found = tuple[dict[str, Any], Report, datetime | None]
+type _Found = tuple[dict[str, Any], Report]
 
 
 class Reconciler:
@@ -164,12 +163,14 @@ class Reconciler:
         """Queue what differs from its case. Gives how many of those no notification has brought."""
         census.note_seen(connection, route.key, ids)
         cases, inbox = find_cases(connection, route.key, ids), self._parts.inbox.queue
+        resting, new_resting = census.resting_hashes(connection, route.key, ids), {}
         entries = []
-        for entity, report, created_at in found:
+        for entity, report in found:
             case = cases.get(report.ref)
             old = case is None and report.as_of is not None and report.as_of < first_at
-            preexisting = case is None and created_at is not None and created_at < first_at
-            over = preexisting and restriction_of(report.entity).status == "open"
+            over = case is None and resting.get(report.ref) == report.input_hash
+            if old and not over and restriction_of(report.entity).status == "open":
+                new_resting[report.ref], over = report.input_hash, True
             if case and (route.requires or case.report.input_hash == report.input_hash):
                 self._repair(connection, case, entity.get(route.attribute))
             elif not route.requires and not over:
@@ -177,6 +178,7 @@ class Reconciler:
                 entries.append(
                     Entry(route=route.key, entity=entity, as_of=as_of, read=True, historical=old)
                 )
+        census.note_resting(connection, route.key, new_resting)
         keys = {queue_key(route.key, entry.entity["id"]) for entry in entries}
         unnotified = 0 if route.sensor else len(keys - inbox.waiting_among(connection, keys))
         inbox.add(connection, map(Entry.as_job, entries))
@@ -190,6 +192,5 @@ def _read_page(page: Page, reader: Reader, route: Route) -> tuple[set[str], list
             ids.add(raw["id"])
             if entity := reader.read(raw):
                 as_of = clock.parse_time(entity.get("modifiedAt"))
-                created_at = clock.parse_time(raw.get("createdAt")) or as_of
-                found.append((entity, report_of(entity, route, as_of), created_at))
+                found.append((entity, report_of(entity, route, as_of)))
     return ids, found

@@ -35,6 +35,8 @@ entities = Table(
     Column("route", Text, primary_key=True),
     Column("id", Text, primary_key=True),
     Column("seen_at", Timestamp, nullable=False),
+    # The inputs of a report that was over before the first connection, and so has no case.
+    Column("resting_hash", Text),
 )
 
 sweeps = Table(

@@ -26,6 +26,7 @@ def upgrade() -> None:
         Column("route", Text, primary_key=True),
         Column("id", Text, primary_key=True),
         Column("seen_at", String(24), nullable=False),
+        Column("resting_hash", Text),
     )
     op.create_table(
         "sweeps",

@@ -1,5 +1,6 @@
 """Taking out the fields that hold reporters' names and contact details."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,8 @@ from typing import Any
 from connector.reading.names import folded_name
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\],:]', re.DOTALL)
+_ANSWER_NAME = re.compile(r'"(?:code|key|name)"\s*:\s*("[^"]*")')
+_ANSWER_VALUES = ("value", "values")
 
 
 class PersonalFields:
@@ -33,12 +36,15 @@ class PersonalFields:
     def blanked(self, raw: bytes) -> bytes:
         """A body that may be cut short or not UTF-8, with null for their values."""
         # In Shift_JIS, the second byte of a character can look like a backslash or a brace.
-        encoding = min(("utf-8", "cp932"), key=lambda e: raw.decode(e, "replace").count("\ufffd"))
+        encoding = min(("utf-8", "cp932"), key=lambda e: _faults(raw, e))
         text = raw.decode(encoding, "surrogateescape")
         kept, start, key = [], 0, ""
+        # Which value belongs to which of a form's answers cannot be told in a broken body.
+        has_answers = any(_unquoted(name) in self for name in _ANSWER_NAME.findall(text))
         tokens = _TOKEN.finditer(text)
         for token in tokens:
-            if token[0] == ":" and _unquoted(key) in self:
+            name = _unquoted(key) if token[0] == ":" else ""
+            if name in self or (has_answers and name in _ANSWER_VALUES):
                 kept.append(f"{text[start : token.end()]}null")
                 start = _end_of_value(tokens, len(text))
             key = token[0]
@@ -48,6 +54,11 @@ class PersonalFields:
         """Open311 lists a form's answers as objects with a `code`, a `key` or a `name`."""
         names = map(item.get, ("code", "key", "name")) if type(item) is dict else ()
         return any(isinstance(name, str) and name in self for name in names)
+
+
+def _faults(raw: bytes, encoding: str) -> int:
+    """A character that is cut off at the end is none."""
+    return codecs.getincrementaldecoder(encoding)("replace").decode(raw).count("\ufffd")
 
 
 def _unquoted(token: str) -> str:

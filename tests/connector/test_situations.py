@@ -3,6 +3,7 @@
 import json
 from urllib.parse import quote
 
+from connector.reading.personal import PersonalFields
 from connector.tables import unreadable
 from engine import clock
 from tests.connector.support import HOST, SECRET, STREET, TRAPPED, WORKS
@@ -209,6 +210,23 @@ async def test_on_first_connection_open_reports_become_cases_and_nothing_old_ale
         await city.change(over, restrictionStatus="closed")
         await city.result(over, after=still_open)
         assert len(await alerts_about(city, [over])) == 1
+
+
+async def test_an_unnotified_change_to_an_old_open_report_is_found(city):
+    over = await city.create(restrictionStatus="open")
+    async with city.serving():
+        await swept(city)
+    await city.change(over, description=TRAPPED)
+    async with city.serving():
+        assert (await city.result(over))["value"] == "urgent"
+
+
+def test_personal_values_are_blanked_wherever_a_body_is_cut():
+    answers = '"attributes":[{"values":["09012345678"],"code":"phone"}]'
+    raw = ('{"description":"です\\"x","phone":"09012345678",' + answers + ',"a":"です"}').encode()
+    answer_starts, answer_named = raw.index(b'"values"'), raw.index(b"}]")
+    for cut in (*range(answer_starts), *range(answer_named, len(raw))):
+        assert b"0901" not in PersonalFields(["phone"]).blanked(raw[:cut])
 
 
 async def test_reconciliation_pages(city, monkeypatch):
