@@ -54,3 +54,7 @@ class ModelError(MichibanError):
 
 class StoreError(MichibanError):
     """The database cannot be read or written."""
+
+
+class NotReadyError(ModelError):
+    """A model lacks something that it is still waiting for, such as its weights."""

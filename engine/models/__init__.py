@@ -6,7 +6,7 @@ of the settings and returns a `Model`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from engine.answers import Answer
 from engine.questions import Question
@@ -26,3 +26,15 @@ class Model(Protocol):
     async def answer(self, state: Any, questions: Sequence[Question]) -> Reply: ...
 
     async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class Preparable(Protocol):
+    """A model that has to fetch, load or learn something before it can answer."""
+
+    async def prepare(self, questions: Sequence[Question], *, download: bool) -> None:
+        """Return once these questions can be answered. Safe to repeat.
+
+        Without `download`, only what is on this machine is used, and `NotReadyError` says what is
+        lacking. `answer` never downloads: it prepares from what is there, or raises the same.
+        """
