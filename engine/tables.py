@@ -98,6 +98,33 @@ callbacks = Table(
     Column("next_at", Timestamp),
 )
 
+model_versions = Table(
+    "model_versions",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("profile", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    # What it was fitted for: the name that the model logged, and a digest of the questions.
+    Column("base", Text, nullable=False),
+    Column("questions", Text, nullable=False),
+    Column("fitted", JSON, nullable=False),
+    Column("summary", JSON, nullable=False),
+)
+
+# Only ever added to: a profile's last row is its choice.
+model_choices = Table(
+    "model_choices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created_at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("profile", Text, nullable=False),
+    # Null for the base model.
+    Column("version", Integer, ForeignKey("model_versions.version")),
+)
+
 ledger = Table(
     "ledger",
     metadata,

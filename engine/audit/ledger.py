@@ -25,9 +25,18 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from engine.tables import decisions, feedback, ledger, ledger_head, profile_versions, reviews
+from engine.tables import (
+    decisions,
+    feedback,
+    ledger,
+    ledger_head,
+    model_choices,
+    model_versions,
+    profile_versions,
+    reviews,
+)
 
-type Kind = Literal["profile", "decision", "review", "feedback"]
+type Kind = Literal["profile", "decision", "review", "feedback", "model version", "model choice"]
 type Event = Literal["written", "discarded", "found_altered"]
 
 # The table of each kind, and how an entry names one of its rows.
@@ -39,6 +48,8 @@ SUBJECTS: Mapping[Kind, tuple[Table, ColumnElement[str]]] = {
     "decision": (decisions, decisions.c.id),
     "review": (reviews, reviews.c.decision_id),
     "feedback": (feedback, cast(feedback.c.id, Text)),
+    "model version": (model_versions, cast(model_versions.c.version, Text)),
+    "model choice": (model_choices, cast(model_choices.c.id, Text)),
 }
 
 

@@ -75,6 +75,26 @@ def upgrade() -> None:
         Column("next_at", String(24)),
     )
     op.create_table(
+        "model_versions",
+        Column("version", Integer, primary_key=True, autoincrement=False),
+        Column("created_at", String(24), nullable=False),
+        Column("by", Text, nullable=False),
+        Column("profile", Text, nullable=False),
+        Column("model", Text, nullable=False),
+        Column("base", Text, nullable=False),
+        Column("questions", Text, nullable=False),
+        Column("fitted", JSON, nullable=False),
+        Column("summary", JSON, nullable=False),
+    )
+    op.create_table(
+        "model_choices",
+        Column("id", Integer, primary_key=True),
+        Column("created_at", String(24), nullable=False),
+        Column("by", Text, nullable=False),
+        Column("profile", Text, nullable=False),
+        Column("version", Integer, ForeignKey("model_versions.version")),
+    )
+    op.create_table(
         "ledger",
         Column("seq", Integer, primary_key=True, autoincrement=False),
         Column("kind", Text, nullable=False),
