@@ -7,14 +7,15 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from casework.closures import InForce
-from engine.asking import Models
+from engine.asking import Limits, Models
 from engine.audit.ledger import Ledger
 from engine.callbacks import Callbacks
 from engine.decider import Decider
-from engine.errors import FileError
+from engine.errors import FileError, InputError
 from engine.library import Library, register
 from engine.lookups import FactSources
 from engine.operations import Operations
+from engine.plugins import model_opener
 from engine.profiles import Profile
 from engine.profiles.files import find_sources
 from engine.profiles.library import check_profiles
@@ -32,6 +33,7 @@ class Core:
     state: StateFolder
     database: Database
     sources: FactSources
+    models: Models
     library: Library
     ledger: Ledger
     decider: Decider
@@ -56,6 +58,20 @@ def proven_profiles(settings: Settings) -> dict[str, Profile]:
     return profiles
 
 
+def open_models(settings: Settings) -> Models:
+    """Checks every model's section. Nothing is loaded, downloaded or contacted yet."""
+    defaults = {"embedded": {"weights": settings.weights}}
+    models, limits = {}, {}
+    for name, entry in settings.models.items():
+        section = defaults.get(entry.adapter, {}) | entry.section
+        try:
+            models[name] = model_opener(entry.adapter)(section)
+        except InputError as error:
+            raise InputError(f"the settings' models.{name}: {error}") from None
+        limits[name] = Limits(entry.deadline_s, entry.pause_s)
+    return Models(models, limits=limits, sections=defaults)
+
+
 @asynccontextmanager
 async def open_core(
     settings: Settings, *, profiles: Mapping[str, Profile] | None = None
@@ -64,7 +80,7 @@ async def open_core(
     current = await asyncio.to_thread(proven_profiles, settings) if profiles is None else profiles
     async with AsyncExitStack() as stack:
         sources = await stack.enter_async_context(FactSources(settings.fact_sections()))
-        models = await stack.enter_async_context(Models())
+        models = await stack.enter_async_context(open_models(settings))
         state = StateFolder(settings.state)
         database = await stack.enter_async_context(state.open_database())
         decider = Decider(database, sources, models, state.log_key())
@@ -75,6 +91,7 @@ async def open_core(
             state=state,
             database=database,
             sources=sources,
+            models=models,
             library=library,
             ledger=decider.ledger,
             decider=decider,

@@ -4,17 +4,44 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from connector.settings import ConnectorSettings, HttpUrl
+from engine.asking import DEADLINE_S
 from engine.documents import load_document
 from engine.errors import InputError
+from engine.pauses import PAUSE_S
+from engine.plugins import model_adapters
+from engine.profiles import NO_MODEL
+from engine.profiles.schema import ModelId
 
 DEFAULT_FILE = Path("michiban.yaml")
-_PATHS = ("area", "state", "profiles", "broker_ca", "mqtt_ca")
-_FILE_ONLY = ("routes", "modules", "callback_destinations")
+_PATHS = ("area", "state", "profiles", "broker_ca", "mqtt_ca", "weights")
+_MODEL_PATHS = ("weights", "ca")
+_FILE_ONLY = ("routes", "modules", "models", "callback_destinations")
 
 _Path = Annotated[Path, Field(strict=False)]
+
+
+class ModelSettings(BaseModel):
+    """One model. Its other keys are the adapter's, which checks them when it opens."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, strict=True, hide_input_in_errors=True)
+
+    adapter: str
+    deadline_s: Annotated[float, Field(gt=0, le=600)] = DEADLINE_S
+    pause_s: Annotated[float, Field(ge=0, le=3600)] = PAUSE_S
+
+    @field_validator("adapter")
+    @classmethod
+    def _installed(cls, adapter: str) -> str:
+        if adapter not in model_adapters():
+            raise ValueError(f"must be one of {', '.join(sorted(model_adapters()))}")
+        return adapter
+
+    @property
+    def section(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
 
 
 class Settings(ConnectorSettings):
@@ -28,6 +55,17 @@ class Settings(ConnectorSettings):
     callback_destinations: list[HttpUrl] = []
     log_retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     modules: dict[str, dict[str, Any]] = {}
+    # Not shown, since a section may hold a key.
+    models: Annotated[dict[ModelId, ModelSettings], Field(repr=False)] = {}
+    weights: _Path | None = None
+    download_weights: bool = True
+
+    @field_validator("models")
+    @classmethod
+    def _none_is_reserved(cls, models: dict[str, ModelSettings]) -> dict[str, ModelSettings]:
+        if NO_MODEL in models:
+            raise ValueError(f"'{NO_MODEL}' stands for no model: choose another id")
+        return models
 
     def fact_sections(self) -> dict[str, dict[str, Any]]:
         """What each fact module is opened with."""
@@ -69,4 +107,15 @@ def _from_file(path: Path | None) -> dict[str, Any]:
         # A path in the file means the same from wherever the command is run.
         if values.get(name):
             values[name] = path.parent / values[name].expanduser()
+    if settings.models:
+        values["models"] = {k: _anchored(m, path.parent) for k, m in settings.models.items()}
     return values
+
+
+def _anchored(model: ModelSettings, folder: Path) -> ModelSettings:
+    paths = {
+        key: folder / Path(value).expanduser()
+        for key, value in model.section.items()
+        if key in _MODEL_PATHS and isinstance(value, str)
+    }
+    return model.model_copy(update=paths)
