@@ -1,0 +1,112 @@
+"""The pinned model's BERT layers as an ONNX graph, built in memory from its safetensors.
+
+The graph takes one text at a time, so there is no padding and no mask, and a text's vector cannot
+depend on what it is embedded with.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from engine.models.embedded.tensors import Tensors
+
+WIDTH, _HEADS, _LAYERS, _EPSILON = 384, 12, 12, 1e-12
+INPUT = "words"
+
+
+def open_session(tensors: Tensors) -> onnxruntime.InferenceSession:
+    """A session from the word vectors of a text, `[tokens, WIDTH]`, to their last states."""
+    graph = _Graph(tensors)
+    state = graph.embeddings()
+    for number in range(_LAYERS):
+        state = graph.layer(state, f"encoder.layer.{number}")
+
+    options = onnxruntime.SessionOptions()
+    # It runs on the caller's thread: no pool spins while routing needs the other core.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for each length of text.
+    options.log_severity_level = 3
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in graph.large.values()]
+    options.add_external_initializers(list(graph.large), values)
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(
+        graph.serialized(state), options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )
+
+
+class _Graph:
+    def __init__(self, tensors: Tensors) -> None:
+        self._tensors = tensors
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self.large: dict[str, NDArray[Any]] = {}
+
+    def embeddings(self) -> str:
+        places = self._tensors.whole("embeddings.position_embeddings.weight")
+        places = places + self._tensors.whole("embeddings.token_type_embeddings.weight")[0]
+        length = self._op("Shape", INPUT, end=1)
+        used = self._op("Slice", self._constant(places), self._integers(0), length)
+        return self._norm(self._op("Add", INPUT, used), "embeddings")
+
+    def layer(self, state: str, name: str) -> str:
+        size = WIDTH // _HEADS
+
+        def heads(part: str, order: list[int]) -> str:
+            flat = self._dense(state, f"{name}.attention.self.{part}")
+            split = self._op("Reshape", flat, self._integers(-1, _HEADS, size))
+            return self._op("Transpose", split, perm=order)
+
+        scores = self._op("MatMul", heads("query", [1, 0, 2]), heads("key", [1, 2, 0]))
+        scores = self._op("Mul", scores, self._constant(np.array(size**-0.5, np.float32)))
+        mixed = self._op("MatMul", self._op("Softmax", scores), heads("value", [1, 0, 2]))
+        mixed = self._op("Transpose", mixed, perm=[1, 0, 2])
+        mixed = self._op("Reshape", mixed, self._integers(-1, WIDTH))
+        state = self._output(mixed, state, f"{name}.attention.output")
+        wide = self._op("Gelu", self._dense(state, f"{name}.intermediate.dense"))
+        return self._output(wide, state, f"{name}.output")
+
+    def serialized(self, output: str) -> bytes:
+        ends = [
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["tokens", WIDTH])]
+            for name in (INPUT, output)
+        ]
+        graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _output(self, value: str, residual: str, name: str) -> str:
+        return self._norm(self._op("Add", self._dense(value, f"{name}.dense"), residual), name)
+
+    def _dense(self, value: str, name: str) -> str:
+        return self._op("Gemm", value, *self._parameters(name), transB=1)
+
+    def _norm(self, value: str, name: str) -> str:
+        parameters = self._parameters(f"{name}.LayerNorm")
+        return self._op("LayerNormalization", value, *parameters, epsilon=_EPSILON)
+
+    def _parameters(self, name: str) -> list[str]:
+        return [self._constant(self._tensors.whole(f"{name}.{p}")) for p in ("weight", "bias")]
+
+    def _integers(self, *values: int) -> str:
+        return self._constant(np.array(values, np.int64))
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        name = f"constant{len(self._constants)}"
+        if value.ndim < 2:
+            self._constants.append(numpy_helper.from_array(value, name))
+            return name
+        # Matrices go beside the graph: inside, serialising and parsing would copy each twice.
+        tensor = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=value.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=name)
+        self._constants.append(tensor)
+        self.large[name] = value
+        return name
+
+    def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"value{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name

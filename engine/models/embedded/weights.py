@@ -1,0 +1,164 @@
+"""Where the embedded model's weights are: in a folder of the user's, or in the hub's cache."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from huggingface_hub import constants as hub
+
+from engine.errors import InputError, NotReadyError
+from engine.models.embedded.download import Wanted, fetch, sha256
+
+REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+FILES = (
+    Wanted(
+        name="tokenizer.json",
+        size=9_081_518,
+        sha256="2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    ),
+    Wanted(
+        name="model.safetensors",
+        size=470_641_600,
+        sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    ),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights:
+    """A folder whose files have been checked against the pinned revision."""
+
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return f"minilm-{REVISION[:7]}"
+
+
+def cache_folder() -> Path:
+    """Where files that can be made again are kept. It may not exist, or not be writable."""
+    chosen = os.environ.get("MICHIBAN_CACHE_DIR")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("michiban")
+
+
+def locate(folder: Path | None, *, download: bool, stop: threading.Event | None = None) -> Weights:
+    """The weights in `folder`, or else in the hub's cache, which `download` may fill.
+
+    Raises `NotReadyError` if they are absent or wrong, or as soon as `stop` ends a download.
+    """
+    if folder is not None:
+        return _in_folder(Path(folder).expanduser())
+    snapshot = _snapshot(Path(hub.HF_HUB_CACHE))
+    faults = _faults(snapshot)
+    if not faults:
+        return Weights(folder=snapshot)
+    if not download or hub.HF_HUB_OFFLINE:
+        why = "HF_HUB_OFFLINE forbids the download" if download else "not downloaded yet"
+        if any(os.path.exists(snapshot / file.name) for file in faults):  # noqa: PTH110
+            why += f"; in {snapshot}, {'; '.join(faults.values())}"
+        raise NotReadyError(f"the weights of {REPOSITORY} are not on this machine ({why})")
+    fetch(
+        f"{hub.ENDPOINT}/{REPOSITORY}/resolve/{REVISION}",
+        list(faults),
+        snapshot,
+        # Outside the snapshot, so that no other client of the cache sees half a file.
+        scratch=Path(hub.HF_HUB_CACHE, ".locks", snapshot.parents[1].name),
+        is_sound=lambda file: _fault(snapshot, file) is None,
+        timeout=max(30, hub.HF_HUB_DOWNLOAD_TIMEOUT),
+        stop=stop or threading.Event(),
+    )
+    return _in_folder(snapshot)
+
+
+async def locate_async(folder: Path | None, *, download: bool) -> Weights:
+    """`locate` off the event loop. Cancelling it ends the download, which can resume later."""
+    stop = threading.Event()
+    try:
+        return await asyncio.to_thread(locate, folder, download=download, stop=stop)
+    finally:
+        stop.set()
+
+
+def export(folder: Path, *, source: Path | None = None, download: bool = True) -> Weights:
+    """Copy the weights into `folder`, to be carried to a closed network."""
+    found = locate(source, download=download)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lacking = _faults(folder)
+        for file in lacking:
+            # Another model's folder has files of the same names.
+            if (folder / file.name).exists():
+                raise InputError(
+                    f"{folder} holds a different {file.name}: remove it, or choose another folder"
+                )
+        for file in lacking:
+            partial = folder / f"{file.name}.partial"
+            try:
+                shutil.copyfile(found.folder / file.name, partial)
+                partial.replace(folder / file.name)
+            finally:
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write the weights to {folder}: {error.strerror}") from error
+    return _in_folder(folder)
+
+
+def _snapshot(cache: Path) -> Path:
+    return cache / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
+
+
+def _in_folder(folder: Path) -> Weights:
+    # os.path answers "no" where Path raises for want of permission.
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise NotReadyError(f"the weights folder {folder} does not exist, or is not a folder")
+    # People also carry over the hub's whole cache, or this model's part of it.
+    nested = (_snapshot(folder), _snapshot(folder / "hub"), folder / "snapshots" / REVISION)
+    folder = next(filter(os.path.isdir, nested), folder)
+    if faults := _faults(folder):
+        raise NotReadyError(
+            f"the weights in {folder} cannot be used: {'; '.join(faults.values())} "
+            f"(copy the files of {REPOSITORY} at revision {REVISION[:7]} there)"
+        )
+    return Weights(folder=folder)
+
+
+def _faults(folder: Path) -> dict[Wanted, str]:
+    return {file: f"{file.name} {fault}" for file in FILES if (fault := _fault(folder, file))}
+
+
+def _fault(folder: Path, file: Wanted) -> str | None:
+    path = folder / file.name
+    try:
+        with path.open("rb") as opened:
+            status = os.fstat(opened.fileno())
+            if opened.read(23) == b"version https://git-lfs":
+                return "is a Git LFS pointer, not the file (run `git lfs pull`)"
+        if status.st_size != file.size:
+            return f"has {status.st_size:,} bytes instead of {file.size:,}"
+        return None if _matches(path, file, status) else "is damaged or of another model (SHA-256)"
+    except FileNotFoundError:
+        return "is a link to a file that is missing" if path.is_symlink() else "is missing"
+    except OSError as error:
+        return f"cannot be read ({error.strerror})"
+
+
+def _matches(path: Path, file: Wanted, status: os.stat_result) -> bool:
+    """Hashing takes longer than loading, so a file is hashed again only when it has changed."""
+    identity = f"{file.sha256} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
+    note = cache_folder() / "verified" / hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]
+    with suppress(OSError):
+        if note.read_bytes() == identity:
+            return True
+    if sha256(path) != file.sha256:
+        return False
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(identity)
+    return True
