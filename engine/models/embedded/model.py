@@ -1,0 +1,110 @@
+"""The embedded model as the event loop sees it. numpy and onnxruntime load on first use."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from engine.errors import NotReadyError
+from engine.models import Reply
+from engine.questions import Question
+
+if TYPE_CHECKING:
+    from engine.models.embedded.judge import Judge
+
+NAME = "embedded"
+
+type Lessons = Mapping[str, Sequence[tuple[str, str]]]
+"""For each question's name, texts with their right answers, spelled as in `examples`."""
+
+
+class _Loader:
+    """Loads the encoder once for a model and all its fitted versions."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._judge: Judge | None = None
+        self._lock = threading.Lock()
+        self._downloading = False
+
+    def judge(self, *, download: bool = False) -> "Judge":
+        if self._judge:
+            return self._judge
+        if self._downloading and not download:
+            raise NotReadyError("its weights are being downloaded")
+        from engine.models.embedded import weights
+
+        # Outside the lock, so that no report waits for a download.
+        self._downloading |= download
+        try:
+            found = weights.locate(self._folder, download=download)
+        finally:
+            self._downloading &= not download
+        with self._lock:
+            if not self._judge:
+                from engine.models.embedded.encoder import Encoder
+                from engine.models.embedded.judge import Judge
+
+                self._judge = Judge(Encoder(found), weights.cache_folder() / "heads")
+            return self._judge
+
+
+class EmbeddedModel:
+    """A `Model` and a `Preparable`."""
+
+    def __init__(
+        self, loader: _Loader, version: str = "", fitted: Mapping[str, Any] | None = None
+    ) -> None:
+        self._loader, self._version, self._fitted = loader, version, fitted
+
+    @classmethod
+    def at(cls, weights: Path | None) -> Self:
+        return cls(_Loader(weights))
+
+    async def prepare(self, questions: Sequence[Question], *, download: bool) -> None:
+        await _detached(
+            lambda: self._loader.judge(download=download).panel(questions, self._fitted)
+        )
+
+    async def answer(self, state: Any, questions: Sequence[Question]) -> Reply:
+        abandoned = threading.Event()
+
+        def reply() -> Reply:
+            judge = self._loader.judge()
+            panel = judge.panel(questions, self._fitted)
+            version = f"+{self._version}" if panel.fitted else ""
+            name = f"{NAME}:{judge.encoder.name}:{panel.digest}{version}"
+            return Reply(name, judge.answers(state, panel, abandoned))
+
+        try:
+            return await asyncio.to_thread(reply)
+        finally:
+            abandoned.set()
+
+    async def fit(self, questions: Sequence[Question], lessons: Lessons) -> dict[str, Any]:
+        """Parameters learned from the examples and the lessons, as JSON that holds no text."""
+        return await _detached(lambda: self._loader.judge().fit(questions, lessons))
+
+    def with_fit(self, version: str, fitted: Mapping[str, Any]) -> "EmbeddedModel":
+        """A model that answers with what `fit` returned. It shares this one's encoder."""
+        return EmbeddedModel(self._loader, version, fitted)
+
+    async def aclose(self) -> None:
+        """Nothing is held open but memory."""
+
+
+async def _detached[T](work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but a process that is stopping does not wait for a download."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, name="embedded-model", daemon=True).start()
+    return await asyncio.wrap_future(future)
