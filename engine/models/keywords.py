@@ -8,7 +8,7 @@ from engine.answers import Answer, choice_answer, noul_answer, score_answer
 from engine.errors import InputError, ModelError
 from engine.keywords import answer_keys
 from engine.models import Model, Reply
-from engine.models.matching import Evidence, fold, weigh
+from engine.models.matching import Evidence, fold, texts_of, weigh
 from engine.questions import Question
 
 NAME = "keywords"
@@ -29,22 +29,8 @@ def open_model(settings: Mapping[str, Any]) -> Model:
 
 
 def _answers(state: Any, questions: Sequence[Question]) -> dict[str, Answer]:
-    text = fold("\n".join(_texts(state)))
+    text = fold("\n".join(texts_of(state)))
     return {question.name: _answer(text, question) for question in questions}
-
-
-def _texts(state: Any) -> list[str]:
-    """Every string value. Keys are left out: a field called `injured` says nothing yet."""
-    texts, pending = [], [state]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            texts.append(value)
-        elif isinstance(value, Mapping):
-            pending.extend(value.values())
-        elif isinstance(value, list):
-            pending.extend(value)
-    return texts
 
 
 def _answer(text: str, question: Question) -> Answer:

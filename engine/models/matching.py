@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from engine.keywords import Alternatives, Chain, Terms, parse_term
 from engine.models.negation import Stance, stance
@@ -14,7 +15,7 @@ from engine.models.negation import Stance, stance
 # How far apart the words on either side of `...` may stand. English spends more letters.
 GAP_JAPANESE, GAP_ENGLISH = 15, 35
 
-_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -46,9 +47,23 @@ class Evidence:
     weak: int = 0
 
 
+def texts_of(state: Any) -> list[str]:
+    """Every string value, in order. Keys are left out: a field `injured` says nothing yet."""
+    texts, pending = [], [state]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, Mapping):
+            pending.extend(reversed(list(value.values())))
+        elif isinstance(value, list):
+            pending.extend(reversed(value))
+    return texts
+
+
 def fold(text: str) -> str:
     """Remove what varies between writers: width, case, kana script, spacing, contractions."""
-    text = unicodedata.normalize("NFKC", text).casefold().translate(_HIRAGANA)
+    text = unicodedata.normalize("NFKC", text).casefold().translate(HIRAGANA)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return text
@@ -137,6 +152,12 @@ def weigh(text: str, keywords: Mapping[str, Terms]) -> dict[str, Evidence]:
     every_term = [term for terms in keywords.values() for term in (*terms.strong, *terms.weak)]
     longer = _Cover(_plain_spans(text, every_term))
     return {answer: _evidence(text, terms, longer) for answer, terms in keywords.items()}
+
+
+def only_denies(text: str, terms: Terms) -> bool:
+    """Whether folded `text` names some of the words, and denies every one."""
+    spans = _plain_spans(text, (*terms.strong, *terms.weak))
+    return {stance(text, start, end) for start, end in spans} == {Stance.DENIED}
 
 
 def _evidence(text: str, terms: Terms, longer: _Cover) -> Evidence:

@@ -1,0 +1,134 @@
+"""What is known about one question, and how it turns a text into probabilities.
+
+Each answer gets four signals: likeness to its wording, a score learned from examples, and strong
+and weak keywords. No signal has a negative weight, and for a noul each is a maximum over the text's
+pieces or a count of terms. So more text can only raise `yes`.
+"""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from engine.keywords import answer_keys
+from engine.models.embedded.features import Array, Features
+from engine.models.embedded.sentences import Reading
+from engine.models.matching import Evidence, fold, only_denies, weigh
+from engine.questions import Question
+
+WORDING, LEARNED, STRONG, WEAK = range(4)
+# A text with no more likeness than this to a noul's wording is as likely no as yes.
+_EVEN_LIKENESS = 0.36
+# Between these shares of familiar spelling, a choice goes from even odds to the head's own.
+_UNFAMILIAR, _FAMILIAR = 0.3, 0.55
+_UNLIKE, _ALIKE = 0.1, 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """A noul has one column, for `true`. Other questions have one for each answer."""
+
+    wording: Array
+    meaning: Array
+    spelling: Array
+    offset: Array
+    weights: Array
+    bias: Array
+    doubt: Array
+    """The share of probability that is spread evenly, whatever the text."""
+    seen: Array
+    """Which spellings the examples hold. Empty when they are too few to tell gibberish by."""
+
+    def scores(self, features: Features) -> Array:
+        scores: Array = features.meaning @ self.meaning + self.offset
+        return scores + features.spelling @ self.spelling if self.spelling.size else scores
+
+    def to_json(self) -> dict[str, Any]:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {
+            name: [list(array.shape), base64.b64encode(array.astype("<f4").tobytes()).decode()]
+            for name, array in arrays.items()
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            **{
+                name: np.frombuffer(base64.b64decode(text), "<f4").reshape(shape).astype(float)
+                for name, (shape, text) in data.items()
+            }
+        )
+
+
+def evidence_for(question: Question, reading: Reading) -> list[Evidence]:
+    """Keyword evidence for each column."""
+    keywords = question.keywords or {}
+    found = weigh(fold(reading.text), keywords)
+    if question.type == "noul":
+        own = found.get("true", Evidence())
+        if reading.aside and not own.strong:
+            # An alarm must not be lost because an instruction shares its clause.
+            hidden = weigh(fold(reading.aside), keywords).get("true", Evidence())
+            own = Evidence(strong=hidden.strong, weak=own.weak)
+        return [own]
+    evidence = [found.get(key, Evidence()) for key in answer_keys(question)]
+    if question.type == "score":
+        highest = max((level for level, each in enumerate(evidence) if each.strong), default=0)
+        return [Evidence()] * highest + evidence[highest:]
+    return evidence
+
+
+def likeness(question: Question, wording: Array, rows: Sequence[str], meaning: Array) -> Array:
+    """For each column, how like its wording the text is."""
+    alike: Array = meaning @ wording.T
+    if question.type != "noul":
+        return np.asarray(alike[0])
+    # The second row is what `false` means. A piece that is more like that counts for less.
+    margins = alike[:, 0] - 0.5 * np.maximum(alike[:, 1] - alike[:, 0], 0) - _EVEN_LIKENESS
+    terms = (question.keywords or {}).get("true")
+    for row in np.argsort(-margins):
+        # To the encoder, けが人なし is much like けが人.
+        if not (terms and only_denies(fold(rows[row]), terms)):
+            return np.maximum(margins[[row]], -_EVEN_LIKENESS)
+    return np.array([-_EVEN_LIKENESS])
+
+
+def signals(alike: Array, learned: Array, evidence: Sequence[Evidence]) -> Array:
+    """A row for each column. A second and a third term add less than the first."""
+    counts = np.array([(each.strong, each.weak) for each in evidence])
+    return np.column_stack([alike, learned, 2 - 2 * 0.5**counts])
+
+
+def shares(logits: Array) -> Array:
+    """Probabilities along the last axis. A noul's lone column gets `false` beside it."""
+    if logits.shape[-1] == 1:
+        logits = np.concatenate([logits, np.zeros_like(logits)], axis=-1)
+    return np.asarray(softmax(logits, axis=-1))
+
+
+def probabilities(
+    question: Question, head: Head, reading: Reading, rows: Sequence[str], features: Features
+) -> Array:
+    """In the order of `answer_keys`. `rows` are a noul's pieces, or else the one whole text."""
+    evidence = evidence_for(question, reading)
+    alike = likeness(question, head.wording, rows, features.meaning)
+    found = signals(alike, head.scores(features).max(axis=0), evidence)
+    odds = shares(found @ head.weights + head.bias)
+    trust = 1 - float(head.doubt[0])
+    if question.type != "noul" and not any(each.strong for each in evidence):
+        trust *= _legibility(head, features, alike)
+    odds = trust * odds + (1 - trust) / len(odds)
+    if question.type == "noul" and evidence[0].strong and odds[0] < 0.5:
+        return np.array([0.5, 0.5])
+    return odds
+
+
+def _legibility(head: Head, features: Features, alike: Array) -> float:
+    """0 for a text that is like nothing the question knows, where any score is an accident."""
+    if head.seen.size:
+        familiar = head.seen[features.spelling.indices].mean()
+        return float(np.interp(familiar, (_UNFAMILIAR, _FAMILIAR), (0, 1)))
+    return float(np.interp(alike.max(), (_UNLIKE, _ALIKE), (0.3, 1)))

@@ -1,0 +1,193 @@
+"""Answers questions with an encoder and their heads, which it learns once and keeps on disk."""
+
+import hashlib
+import json
+import logging
+import re
+import threading
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.answers import Answer, choice_answer, noul_answer, score_answer
+from engine.errors import InputError, ModelError
+from engine.keywords import answer_keys
+from engine.models.embedded.features import Array, Features, pooled
+from engine.models.embedded.heads import Head, probabilities
+from engine.models.embedded.instructions import instruction_pattern
+from engine.models.embedded.model import Lessons
+from engine.models.embedded.sentences import read
+from engine.models.matching import texts_of
+from engine.questions import Question
+
+if TYPE_CHECKING:
+    from engine.models.embedded.encoder import Encoder
+
+logger = logging.getLogger(__name__)
+
+# Raise it when stored parameters would mean something else to this code.
+FORMAT = 1
+_PANELS_KEPT = 64
+_PIECES_AT_ONCE = 128
+_DIGITS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """Some questions, ready to be answered."""
+
+    questions: tuple[Question, ...]
+    heads: tuple[Head, ...]
+    instruction: re.Pattern[str]
+    digest: str
+    fitted: Mapping[str, Any] | None
+    """The fit in use, if it has a head for any of the questions."""
+
+
+class Judge:
+    def __init__(self, encoder: "Encoder", folder: Path) -> None:
+        self.encoder, self._folder = encoder, folder
+        self._panels: list[tuple[object, Panel]] = []
+        self._learning = threading.Lock()
+
+    def panel(self, questions: Sequence[Question], fitted: Mapping[str, Any] | None) -> Panel:
+        asked = tuple(questions)
+        if panel := self._known(asked, fitted):
+            return panel
+        with self._learning:
+            if not (panel := self._known(asked, fitted)):
+                panel = self._assemble(asked, fitted)
+                self._panels = [(fitted, panel), *self._panels][:_PANELS_KEPT]
+            return panel
+
+    def answers(self, state: Any, panel: Panel, abandoned: threading.Event) -> dict[str, Answer]:
+        reading = read(texts_of(state), panel.instruction, self.encoder.chunks)
+        sentences = reading.sentences or ("",)
+        nouls = any(question.type == "noul" for question in panel.questions)
+        pieces = reading.pieces if nouls and reading.pieces else sentences
+        parts = []
+        for start in range(0, len(pieces), _PIECES_AT_ONCE):
+            if abandoned.is_set():
+                raise ModelError("nobody waits for the answer any more")
+            parts.append(self.encoder.embed(pieces[start : start + _PIECES_AT_ONCE]))
+        # No words have no meaning, whatever the encoder makes of an empty string.
+        meaning = np.vstack(parts) * bool(reading.sentences)
+        whole = [" ".join(sentences)]
+        by_piece = pieces, Features.of(pieces, meaning)
+        as_one = whole, Features.of(whole, pooled(sentences, meaning[: len(sentences)])[None])
+        answers = {}
+        for question, head in zip(panel.questions, panel.heads, strict=True):
+            rows, features = by_piece if question.type == "noul" else as_one
+            odds = probabilities(question, head, reading, rows, features)
+            if question.type != "noul" and not reading.sentences:
+                odds = np.full(len(odds), 1 / len(odds))
+            answers[question.name] = _answer(question, odds)
+        return answers
+
+    def fit(self, questions: Sequence[Question], lessons: Lessons) -> dict[str, Any]:
+        if unknown := set(lessons) - {question.name for question in questions}:
+            raise InputError(f"there is no question named {', '.join(sorted(unknown))}")
+        memo: dict[str, Array] = {}
+        heads = {
+            _subject(question): self._learn(question, lessons[question.name], memo)
+            for question in questions
+            if lessons.get(question.name)
+        }
+        return {"format": FORMAT, "encoder": self.encoder.name, "heads": heads}
+
+    def _known(self, questions: tuple[Question, ...], fitted: object) -> Panel | None:
+        same = (p for fit, p in self._panels if fit is fitted and p.questions == questions)
+        return next(same, None)
+
+    def _assemble(self, questions: tuple[Question, ...], fitted: Mapping[str, Any] | None) -> Panel:
+        if fitted and (fitted.get("format"), fitted.get("encoder")) != (FORMAT, self.encoder.name):
+            raise ModelError(
+                "its fitted version was made with other weights or by another release; "
+                "run `michiban model fit` again"
+            )
+        refitted = fitted["heads"] if fitted else {}
+        memo: dict[str, Array] = {}
+        own = [refitted.get(_subject(question)) for question in questions]
+        keys = [_digest(_code(), self.encoder.name, q.model_dump_json()) for q in questions]
+        heads = tuple(
+            Head.from_json(data) if data else self._stored(question, key, memo)
+            for question, key, data in zip(questions, keys, own, strict=True)
+        )
+        return Panel(
+            questions=questions,
+            heads=heads,
+            instruction=instruction_pattern(questions),
+            digest=_digest(*keys, json.dumps(own, sort_keys=True))[:8],
+            fitted=fitted if any(own) else None,
+        )
+
+    def _stored(self, question: Question, key: str, memo: dict[str, Array]) -> Head:
+        path = self._folder / f"{key}.json"
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            return Head.from_json(json.loads(path.read_bytes()))
+        data = self._learn(question, (), memo)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            draft.write_text(json.dumps(data), encoding="ascii")
+            draft.replace(path)
+        except OSError as error:
+            logger.warning("the examples will be learned again at the next start: %s", error)
+        return Head.from_json(data)
+
+    def _learn(
+        self, question: Question, lessons: Sequence[tuple[str, str]], memo: dict[str, Array]
+    ) -> dict[str, Any]:
+        from engine.models.embedded.learning import learn
+
+        def embed(texts: Sequence[str]) -> Array:
+            if new := [text for text in dict.fromkeys(texts) if text not in memo]:
+                memo.update(zip(new, self.encoder.embed(new), strict=True))
+            return np.array([memo[text] for text in texts], dtype=float)
+
+        if wrong := {key for _, key in lessons} - set(answer_keys(question)):
+            raise InputError(f"{', '.join(sorted(wrong))} is not an answer to {question.name}")
+        given = {text: key for key, texts in (question.examples or {}).items() for text in texts}
+        instruction = instruction_pattern([question])
+        examples = [
+            (read([text], instruction, self.encoder.chunks), key)
+            for text, key in (given | dict(lessons)).items()
+        ]
+        return learn(question, examples, embed).to_json()
+
+
+def _answer(question: Question, odds: Array) -> Answer:
+    if question.type == "noul":
+        return noul_answer(round(float(odds[0]), _DIGITS))
+    rounded = [round(float(p), _DIGITS + 2) for p in odds]
+    top = rounded.index(max(rounded))
+    if len(set(rounded)) == 1:
+        rounded = [1 / len(rounded)] * len(rounded)
+    else:
+        rounded[top] = round(rounded[top] + 1 - sum(rounded), _DIGITS + 2)
+    if question.type == "score":
+        return score_answer(rounded)
+    return choice_answer(dict(zip(answer_keys(question), rounded, strict=True)))
+
+
+def _subject(question: Question) -> str:
+    """A fit holds for as long as the question asks the same thing."""
+    return _digest(question.model_dump_json(exclude={"keywords", "examples"}))
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+
+
+@cache
+def _code() -> str:
+    """Another release may answer otherwise, so it gets its own heads and its own name in the log."""
+    here = Path(__file__).parent
+    files = [*sorted(here.glob("*.py")), here.parent / "matching.py", here.parent / "negation.py"]
+    return _digest(*(file.read_text(encoding="utf-8") for file in files))

@@ -1,0 +1,87 @@
+"""Cuts a text into the pieces that are judged one by one.
+
+A piece never depends on what follows it, so appending to a text only adds pieces.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from engine.models.matching import HIRAGANA
+
+# Clauses double the encoder's work, so only the sentences of a long text's remainder are read.
+CLAUSES_WITHIN = 2000
+
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff\x00-\x08]")
+_SENTENCE_END = re.compile(
+    r"[。!?\n\r]+|\.(?:\s+|$|(?=[^\x00-\x7f]))|(?<=[^\x00-\x7f])\.+"
+    # People leave out the full stop after a polite ending.
+    r"|(?:(?<=ます|です)|(?<=ません|ました|でした|下さい)|(?<=ください))(?=[\s一-鿿ァ-ヶa-zA-Z]|けが)"
+)
+_CLAUSE_END = re.compile(r"[、;()]|,(?!\d)|(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])| (?=but )")
+_LETTER = re.compile(r"[^\W\d_]")
+_KATAKANA = re.compile("[ァ-ヶ]")
+_OTHER_JAPANESE = re.compile("[ぁ-ゖ一-鿿]")
+_SHORTEST_CLAUSE = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    text: str
+    """All but the instructions, for finding keywords."""
+    aside: str
+    """What shares a clause with an instruction. Only a strong term counts there."""
+    sentences: tuple[str, ...]
+    pieces: tuple[str, ...]
+    """The sentences, and then their clauses."""
+
+
+def read(
+    texts: Iterable[str], instruction: re.Pattern[str], chunks: Callable[[str], list[str]]
+) -> Reading:
+    whole = _INVISIBLE.sub("", unicodedata.normalize("NFKC", "\n".join(texts)))
+    kept, aside, sentences, clauses = [], [], [], []
+    start = 0
+    for end, after in [*(m.span() for m in _SENTENCE_END.finditer(whole)), (len(whole),) * 2]:
+        sentence = " ".join(whole[start:end].split())
+        if instruction.search(sentence):
+            sentence, rest = _without_instructions(sentence, instruction)
+            aside.append(rest)
+            kept.append(sentence + "\n")
+        else:
+            kept.append(whole[start:after])
+        if _LETTER.search(sentence):
+            sentences += chunks(_legible(sentence))
+            if start < CLAUSES_WITHIN:
+                clauses += [part for each in _clauses(sentence) for part in chunks(_legible(each))]
+        start = after
+    return Reading(
+        text="".join(kept),
+        aside="\n".join(aside),
+        sentences=tuple(dict.fromkeys(sentences)),
+        pieces=tuple(dict.fromkeys(sentences + clauses)),
+    )
+
+
+def _clauses(sentence: str) -> list[str]:
+    parts = [part.strip() for part in _CLAUSE_END.split(sentence)]
+    if len(parts) == 1:
+        return []
+    return [part for part in parts if len(part) >= _SHORTEST_CLAUSE and _LETTER.search(part)]
+
+
+def _without_instructions(sentence: str, instruction: re.Pattern[str]) -> tuple[str, str]:
+    """The clauses before the first instruction, and the other words around instructions."""
+    first = instruction.search(sentence)
+    start = first.start() if first else len(sentence)
+    ends = [match.start() for match in re.finditer(r"[、,;]", sentence[: start + 1])]
+    cut = max(ends, default=0)
+    return sentence[:cut], instruction.sub("\n", sentence[cut:].lstrip("、,; "))
+
+
+def _legible(piece: str) -> str:
+    """The encoder takes a sentence in katakana for a foreign name, and capitals for acronyms."""
+    if len(_KATAKANA.findall(piece)) > 2 and not _OTHER_JAPANESE.search(piece):
+        piece = piece.translate(HIRAGANA)
+    return piece.lower() if piece.isupper() else piece
