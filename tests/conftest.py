@@ -1,6 +1,8 @@
+import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,49 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 REFERENCE = Path(os.environ.get("MICHIBAN_REFERENCE_DIR", Path(__file__).parents[2] / "shared"))
+
+_ISOLATED = ("HF_HUB_CACHE", "HF_HUB_OFFLINE", "MICHIBAN_CACHE_DIR")
+_USERS_OWN = "TESTS_USERS_OWN_CACHES"
+_LOCATE = """
+import sys
+from engine.errors import NotReadyError
+from engine.models.embedded.weights import locate
+try:
+    print(locate(None, download=True).folder)
+except NotReadyError as error:
+    print(error)
+    sys.exit(75)
+"""
+
+
+def pytest_configure(config):
+    """No test, and no process it starts, finds or fetches weights unless it asks for `weights`."""
+    # The workers of xdist inherit the isolation, so the first process notes what it replaced.
+    own = {name: os.environ[name] for name in _ISOLATED if name in os.environ}
+    os.environ.setdefault(_USERS_OWN, json.dumps(own))
+    empty = tempfile.TemporaryDirectory(prefix="michiban-caches-")
+    config.add_cleanup(empty.cleanup)
+    os.environ["HF_HUB_CACHE"] = str(Path(empty.name, "hub"))
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["MICHIBAN_CACHE_DIR"] = str(Path(empty.name, "derived"))
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """The folder of the real weights, in the user's own cache. Workers share one download."""
+    environment = {name: value for name, value in os.environ.items() if name not in _ISOLATED}
+    result = subprocess.run(
+        [sys.executable, "-c", _LOCATE],
+        env=environment | json.loads(os.environ[_USERS_OWN]) | {"PYTHONIOENCODING": "utf-8"},
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=3600,
+    )
+    if result.returncode == 75:
+        pytest.skip(result.stdout.strip())
+    assert result.returncode == 0, result.stderr
+    return Path(result.stdout.strip())
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,0 +1,240 @@
+import asyncio
+import hashlib
+import io
+import random
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import huggingface_hub
+import pytest
+from huggingface_hub import constants
+
+from engine.errors import InputError, NotReadyError
+from engine.models.embedded import weights as store
+from engine.models.embedded.download import Wanted
+from tests.waiting import eventually
+
+MODEL = "model.safetensors"
+CONTENT = {"tokenizer.json": b"{}", MODEL: random.Random(0).randbytes(400_000)}
+FILES = tuple(
+    Wanted(name=name, size=len(data), sha256=hashlib.sha256(data).hexdigest())
+    for name, data in CONTENT.items()
+)
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Redirects to a store, as the hub does. `plan` says how each fetch of the model goes."""
+
+    def do_GET(self):
+        hub, name = self.server, self.path.rpartition("/")[2]
+        if self.path == f"/{store.REPOSITORY}/resolve/{store.REVISION}/{name}":
+            return self.head(302, 0, Location=f"/store/{name}")
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        hub.asked.append((name, start))
+        way = hub.plan.pop(0) if hub.plan and name == MODEL else "well"
+        if way == "refuse":
+            return self.head(403, 0)
+        start = 0 if way == "no ranges" else start
+        body = {"wrong": CONTENT[name][::-1], "page": b"<html>"}.get(way, CONTENT[name])[start:]
+        self.head(206 if start else 200, len(body))
+        self.wfile.write(body[: len(body) // 2] if way in ("drop", "stall") else body)
+        if way == "stall":
+            hub.release.wait(60)
+        return None
+
+    def head(self, status, length, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": str(length), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.plan, server.asked, server.release = [], [], threading.Event()
+        server.url, server.cache = f"http://127.0.0.1:{server.server_port}", tmp_path / "hub"
+        monkeypatch.setattr(store, "FILES", FILES)
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(server.cache))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.release.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def folder(hub, tmp_path):
+    return store.export(tmp_path / "重み").folder
+
+
+def download():
+    found = store.locate(None, download=True)
+    assert {path.name: path.read_bytes() for path in found.folder.iterdir()} == CONTENT
+    return found
+
+
+async def half_way(hub):
+    async def arrived():
+        return any(path.stat().st_size > 100_000 for path in hub.cache.rglob(f"{FILES[1].sha256}*"))
+
+    await eventually(arrived)
+
+
+def test_tests_have_no_weights_and_no_download_unless_they_ask():
+    with pytest.raises(NotReadyError, match="HF_HUB_OFFLINE"):
+        store.locate(None, download=True)
+
+
+def test_absence_is_told_without_asking_the_hub(hub):
+    with pytest.raises(NotReadyError, match="not downloaded yet"):
+        store.locate(None, download=False)
+    assert not hub.asked
+    assert not hub.cache.exists()
+
+
+def test_many_callers_download_once_to_where_the_hubs_client_looks(hub, capsys):
+    with ThreadPoolExecutor() as pool:
+        (found,) = set(pool.map(lambda _: download(), range(3)))
+    assert store.locate(None, download=False) == found
+    assert hub.asked == [("tokenizer.json", 0), (MODEL, 0)]
+    seen = huggingface_hub.try_to_load_from_cache(store.REPOSITORY, MODEL, revision=store.REVISION)
+    assert seen == str(found.folder / MODEL)
+    out, err = capsys.readouterr()
+    assert not out
+    assert "weights: 100%" in err
+    assert "\x1b" not in err
+
+
+def test_a_terminal_gets_a_bar(hub, monkeypatch):
+    terminal = type("Terminal", (io.StringIO,), {"isatty": lambda _: True, "encoding": "utf-8"})()
+    monkeypatch.setattr(sys, "stderr", terminal)
+    download()
+    assert "━━━" in terminal.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("plan", "starts"),
+    [(["drop", "drop"], [0, 200_000, 300_000]), (["drop", "no ranges"], [0, 200_000])],
+)
+def test_a_dropped_line_is_resumed(hub, plan, starts):
+    hub.plan += plan
+    download()
+    assert [start for name, start in hub.asked if name == MODEL] == starts
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"),
+    [(["wrong"], "SHA-256"), (["page", "page"], "SHA-256"), (["refuse"], "answered HTTP 403")],
+)
+def test_a_bad_download_is_named_and_leaves_nothing_in_the_way(hub, plan, cause):
+    hub.plan += plan
+    with pytest.raises(NotReadyError, match=cause):
+        download()
+    assert not list(hub.cache.rglob(MODEL))
+    download()
+
+
+def test_a_damaged_cache_is_mended(hub):
+    (download().folder / MODEL).write_bytes(b"short")
+    with pytest.raises(NotReadyError, match="has 5 bytes"):
+        store.locate(None, download=False)
+    next(hub.cache.glob(".locks/*")).joinpath(f"{FILES[1].sha256}.partial").write_bytes(b"rot")
+    download()
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub):
+    hub.cache.write_text("")
+    with pytest.raises(NotReadyError, match=r"cannot save.*HF_HOME"):
+        download()
+
+
+SERVICE = f"""
+import asyncio, sys
+from engine.models.embedded import weights
+from engine.models.embedded.download import Wanted
+weights.FILES = {FILES!r}
+async def main():
+    task = asyncio.create_task(weights.locate_async(None, download=True))
+    await asyncio.to_thread(sys.stdin.read)
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("killed", [False, True])
+async def test_a_process_ends_during_a_stalled_download_and_the_next_resumes(
+    hub, monkeypatch, killed
+):
+    hub.plan.append("stall")
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub.cache))
+    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "600")
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", SERVICE, stdin=subprocess.PIPE
+    )
+    try:
+        await half_way(hub)
+        if killed:
+            process.kill()
+        process.stdin.close()
+        assert (await asyncio.wait_for(process.wait(), 30) != 0) == killed
+    finally:
+        if process.returncode is None:
+            process.kill()
+    with pytest.raises(NotReadyError):
+        store.locate(None, download=False)
+    download()
+    assert hub.asked[-1][1] > 100_000
+
+
+def test_an_exported_folder_or_a_copied_cache_is_read_and_not_written(hub, folder, monkeypatch):
+    hub.asked.clear()
+    monkeypatch.setenv("MICHIBAN_CACHE_DIR", str(folder / MODEL))  # Cannot be written.
+    assert store.export(folder) == store.locate(folder, download=True)
+    assert {path.name for path in folder.iterdir()} == set(CONTENT)
+    for copy in (hub.cache.parent, hub.cache, next(hub.cache.glob("models--*"))):
+        assert store.locate(copy, download=True).folder.name == store.REVISION
+    assert not hub.asked
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "is missing"),
+        (b"", "has 0 bytes instead of 400,000"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "is a Git LFS pointer"),
+        (CONTENT[MODEL][::-1], "is damaged"),
+    ],
+    ids=["missing", "empty", "pointer", "changed"],
+)
+def test_a_wrong_folder_is_explained_and_never_replaced_by_a_download(folder, content, cause):
+    (folder / "new").write_bytes(content or b"")
+    (folder / "new").replace(folder / MODEL)
+    if content is None:
+        (folder / MODEL).unlink()
+    with pytest.raises(NotReadyError, match=f"{MODEL} {cause}"):
+        store.locate(folder, download=True)
+    with pytest.raises(NotReadyError, match="does not exist"):
+        store.locate(folder / "typo", download=True)
+
+
+def test_an_unchanged_file_is_not_hashed_again(folder, monkeypatch):
+    monkeypatch.setattr(store, "sha256", lambda _: pytest.fail("hashed again"))
+    assert store.locate(folder, download=False).folder == folder
+
+
+def test_export_overwrites_nothing(folder):
+    (folder / MODEL).write_bytes(b"another model")
+    with pytest.raises(InputError, match="holds a different"):
+        store.export(folder)
+    with pytest.raises(InputError, match="cannot write"):
+        store.export(folder / MODEL)
+    assert (folder / MODEL).read_bytes() == b"another model"
