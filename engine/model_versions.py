@@ -173,7 +173,7 @@ class _WithVersion:
         self._profile = profile
         # Settled on first use, since only a loaded model can name its weights.
         self._answering: Fittable | None = None
-        # Asked for its base by each further profile's version.
+        # So that another profile's version can be laid over this one.
         self.fit, self.with_fit = base.fit, base.with_fit
 
     async def prepare(self, questions: Sequence[Question], *, download: bool) -> None:
@@ -185,7 +185,7 @@ class _WithVersion:
         return await (await self._model_for(questions)).answer(state, questions)
 
     async def aclose(self) -> None:
-        await self._base.aclose()
+        """`Models` still holds the base, and closes it."""
 
     async def _model_for(self, questions: Sequence[Question]) -> Fittable:
         if tuple(questions) != self._profile.questions:

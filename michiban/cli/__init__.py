@@ -7,7 +7,9 @@ import typer
 
 from engine.errors import InputError, MichibanError
 from michiban.cli import area, demo, doctor, facts, log, mcp, profile, router, serve, stats, token
+from michiban.cli.ask import ask
 from michiban.cli.inbox import app as inbox
+from michiban.cli.model import app as model
 from michiban.cli.outbox import app as outbox
 from michiban.cli.output import err, printable
 from michiban.cli.profile_explain import explain
@@ -24,11 +26,13 @@ app.command()(serve.serve)
 app.command()(doctor.doctor)
 app.command()(mcp.mcp)
 app.command()(facts.facts)
+app.command()(ask)
 area.app.command()(router.valhalla_config)
 profile.app.command()(explain)
 profile.app.command()(replay)
 app.add_typer(area.app, name="area")
 app.add_typer(profile.app, name="profile")
+app.add_typer(model, name="model")
 app.add_typer(log.app, name="log")
 app.add_typer(inbox, name="inbox")
 app.add_typer(outbox, name="outbox")

@@ -1,0 +1,104 @@
+"""Reviewers' corrections as labelled texts. The log has no text, so it comes from the cases."""
+
+import hmac
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from casework.tables import case_decisions, cases
+from engine.asking import NoInputError, model_state
+from engine.evaluation.metrics import key_of
+from engine.evaluation.samples import Sample
+from engine.jsontext import dump_json
+from engine.profiles import Profile
+from engine.questions import options_of
+from engine.tables import decisions, feedback, reviews
+
+NO_CASE = "belong to no case"
+CHANGED = "have a case whose text has changed since"
+DISCARDED = "were discarded by the log's retention"
+OUTDATED = "name no answer that the profile still has"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corrections:
+    # One for each text, with the latest word on each question.
+    samples: Sequence[Sample]
+    # How many decisions were left out, by cause.
+    skipped: Mapping[str, int]
+
+
+def read_corrections(
+    connection: Connection, profile: Profile, log_key: bytes, *, accepted: bool = False
+) -> Corrections:
+    """With `accepted`, an answer that a reviewer let stand is a label too."""
+    checked = feedback.c.id.is_not(None)
+    query = (
+        select(decisions, cases.c.report, reviews.c.status, feedback.c.correct)
+        .add_columns(feedback.c.id.label("order"))
+        .select_from(
+            decisions.outerjoin(reviews)
+            .outerjoin(feedback)
+            .outerjoin(case_decisions, case_decisions.c.decision_id == decisions.c.id)
+            .outerjoin(cases)
+        )
+        .where(decisions.c.profile == profile.id)
+        .where(checked | (reviews.c.status == "resolved") if accepted else checked)
+        .order_by(decisions.c.seq)
+    )
+    keys = {q.name: options_of(q) or ("true", "false") for q in profile.questions}
+    skipped = Counter[str]()
+    said: list[tuple[int, str, str, str, str]] = []
+    result = connection.execute(query, execution_options={"yield_per": 200})
+    for _, group in groupby(result, lambda row: row.seq):
+        rows = list(group)
+        first, given = rows[0], list(_labels(rows, accepted))
+        fitting = [(order, name, key) for order, name, key in given if key in keys.get(name, ())]
+        if not given:
+            continue
+        if first.discarded_at:
+            skipped[DISCARDED] += 1
+        elif first.report is None:
+            skipped[NO_CASE] += 1
+        elif (text := _text_decided(first, profile, log_key)) is None:
+            skipped[CHANGED] += 1
+        elif not fitting:
+            skipped[OUTDATED] += 1
+        else:
+            said += [(order, first.ref, text, name, key) for order, name, key in fitting]
+    found: dict[str, tuple[str, dict[str, str]]] = {}
+    for _, ref, text, name, key in sorted(said, key=lambda each: each[0]):
+        found.setdefault(text, (ref, {}))[1][name] = key
+    samples = [Sample(id=ref, text=text, labels=labels) for text, (ref, labels) in found.items()]
+    return Corrections(samples=samples, skipped=skipped)
+
+
+def _labels(rows: Sequence[Row[Any]], accepted: bool) -> Iterator[tuple[int, str, str]]:
+    """Order, question and answer key. Any correction comes after what was merely let stand."""
+    if accepted and rows[0].status == "resolved":
+        yield from ((0, name, key_of(each["value"])) for name, each in rows[0].answers.items())
+    for row in rows:
+        yield from ((row.order, name, key_of(value)) for name, value in (row.correct or {}).items())
+
+
+def _text_decided(row: Row[Any], profile: Profile, log_key: bytes) -> str | None:
+    """The case's text, if the logged hash shows it to be the very one that the model saw."""
+    try:
+        state = model_state(profile, row.report)
+    except NoInputError:
+        return None
+    if hmac.digest(log_key, dump_json(state, sort_keys=True), "sha256").hex() != row.state_hash:
+        return None
+    return "\n".join(_strings(state)).encode(errors="replace").decode()
+
+
+def _strings(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for child in data.values() if isinstance(data, dict) else data:
+            yield from _strings(child)
