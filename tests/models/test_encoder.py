@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import sys
@@ -125,5 +126,9 @@ print(json.dumps(megabytes("VmHWM") - before))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-def test_the_peak_of_memory_stays_far_below_600_megabytes(weights):
-    assert 85 < json.loads(subprocess.check_output([sys.executable, "-c", MEASURE, weights])) < 400
+def test_a_process_stays_far_below_600_megabytes_and_has_no_telemetry(weights, tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    home["MICHIBAN_CACHE_DIR"] = os.environ["MICHIBAN_CACHE_DIR"]
+    peak = subprocess.check_output([sys.executable, "-c", MEASURE, weights], env=home)
+    assert 85 < json.loads(peak) < 400
+    assert not list(tmp_path.iterdir()), "onnxruntime's telemetry left its device identifier"

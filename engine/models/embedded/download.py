@@ -3,7 +3,9 @@
 The hub's own client cannot be stopped from another thread, and would keep a service from exiting.
 """
 
+import atexit
 import hashlib
+import os
 import sys
 import threading
 import time
@@ -51,6 +53,7 @@ def fetch(
     outcome: Future[None] = Future()
     partials = {file: scratch / f"{file.sha256}.partial" for file in files}
     finished: set[Wanted] = set()
+    total = sum(file.size for file in files)
 
     def work() -> None:
         try:
@@ -70,13 +73,13 @@ def fetch(
     # Only this daemon ever waits on the network, so a stalled hub holds up neither stop nor exit.
     threading.Thread(target=work, name="weights-download", daemon=True).start()
     try:
-        with _progress(sum(file.size for file in files)) as show:
+        with _until_exit() as exiting, _progress(total) as show:
             while not wait([outcome], timeout=0.1).done:
-                if stop.is_set():
+                if stop.is_set() or exiting.is_set():
                     raise NotReadyError(_STOPPED)
                 show(sum(f.size if f in finished else _size(partials[f]) for f in files))
             outcome.result()
-            show(sum(file.size for file in files))
+            show(total)
     except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:
         # The last two are how httpx refuses a proxy setting.
         raise NotReadyError(f"cannot download the weights: {_cause(error)}") from error
@@ -87,6 +90,23 @@ def fetch(
         ) from error
     finally:
         abandoned.set()
+
+
+@contextmanager
+def _until_exit() -> Iterator[threading.Event]:
+    """A caller on a daemon thread gets a moment at exit to give the terminal its cursor back."""
+    exiting, left = threading.Event(), threading.Event()
+
+    def leave() -> None:
+        exiting.set()
+        left.wait(1)
+
+    atexit.register(leave)
+    try:
+        yield exiting
+    finally:
+        left.set()
+        atexit.unregister(leave)
 
 
 def _cause(error: Exception) -> str:
@@ -132,6 +152,8 @@ def _complete(
                 if _size(partial) <= reached:  # A line that drops is retried while it gains.
                     raise
         if sha256(partial) == file.sha256:
+            with partial.open("ab") as out:
+                os.fsync(out.fileno())
             return
         partial.unlink()
     raise NotReadyError(

@@ -4,14 +4,18 @@ The graph takes one text at a time, so there is no padding and no mask, and a te
 depend on what it is embedded with.
 """
 
+import os
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from engine.models.embedded.tensors import Tensors
+
+# Its builds report to Microsoft by default, from the import on. Only this switches all of it off.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 WIDTH, _HEADS, _LAYERS, _EPSILON = 384, 12, 12, 1e-12
 INPUT = "words"
