@@ -21,6 +21,7 @@ from engine.documents import Document, Location
 from engine.facts import FactType
 from engine.hints import closest, did_you_mean, quoted
 from engine.keywords import keyword_problems
+from engine.profiles import examples
 from engine.profiles.coherence import check_coherence
 from engine.profiles.findings import Findings, entries, value_at
 from engine.profiles.profile import FactSpec, Policy, Profile, Rule
@@ -41,9 +42,16 @@ def parse_profile(
     fact_types: FactTypes | None = None,
     required: Mapping[str, Profile] | None = None,
 ) -> Profile:
-    """Check a parsed profile. `file` names it in errors; `required` has profiles by id."""
-    document = Document(file=file, data=deepcopy(data))
-    return build_profile(Findings(document), fact_types, required or {})
+    """Check a parsed profile. `file` names it in errors; `required` has profiles by id.
+
+    No file is read, so examples must be in their questions, as they are in `Profile.content`.
+    """
+    findings = Findings(Document(file=file, data=deepcopy(data)))
+    if isinstance(data, Mapping) and examples.KEY in data:
+        message = f"{examples.KEY} works only in a profile that is read from a file"
+        findings.add((examples.KEY,), message, "list the texts under each question's examples")
+        raise findings.error()
+    return build_profile(findings, fact_types, required or {})
 
 
 def build_profile(
@@ -52,6 +60,11 @@ def build_profile(
     """`required` maps an id to None when that profile's trouble is already in `findings`."""
     data = findings.document.data
     types = plugins.fact_types() if fact_types is None else fact_types
+    questions = {
+        entry["name"]: _question(at, entry, findings) for at, entry in _named(data, "questions")
+    }
+    if isinstance(data, dict) and examples.KEY in data:
+        data = examples.with_examples(data, questions, findings)
     offered = data
     if isinstance(data, dict) and "images" in data:
         findings.add(("images",), "Pointsman's 'images' are not offered", "remove the key")
@@ -60,7 +73,7 @@ def build_profile(
     check_coherence(findings)
     facts = [_fact(at, entry, types, findings) for at, entry in _named(data, "facts")]
     scope = profile_scope(
-        {entry["name"]: _question(at, entry, findings) for at, entry in _named(data, "questions")},
+        questions,
         {entry["name"]: types.get(str(entry.get("type"))) for _, entry in _named(data, "facts")},
         {
             entry["name"]: _decision(at, entry, required, findings)

@@ -68,7 +68,7 @@ class Profile:
     policy: Policy
     log: LogOptions
     mcp: McpOptions
-    # The document as it was written, in plain dicts and lists.
+    # The document in plain dicts and lists, with its `examples_file` folded into the questions.
     content: Mapping[str, Any] = field(repr=False)
     _first_true: FirstTrue = field(init=False, repr=False, compare=False)
     _verdicts: Mapping[int | None, Verdict] = field(init=False, repr=False, compare=False)

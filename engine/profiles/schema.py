@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 
 from engine.facts import Reason
 from engine.paths import StatePath
+from engine.profiles.examples import FILE_NAME
 from engine.questions import Name, Question, Strict, Text
 
 NO_MODEL = "none"
@@ -85,6 +86,8 @@ class ProfileFile(Strict):
     fallback_models: list[ModelId] = Field(default_factory=list)
     input: list[Input] = Field(default_factory=list, min_length=1)
     questions: list[Question] = Field(max_length=64)
+    # For editors: the loader has folded the file into `questions` by now.
+    examples_file: Annotated[str, StringConstraints(pattern=FILE_NAME)] = Field(default_factory=str)
     facts: list[FactEntry] = Field(default_factory=list, min_length=1, max_length=16)
     requires: list[Requirement] = Field(default_factory=list, min_length=1, max_length=8)
     policy: PolicyEntry
