@@ -75,7 +75,7 @@ def _read(
         return {}
     if not content.strip():
         findings.add((KEY,), f"{quoted(path.name)} is empty", f"add examples, or remove {KEY}")
-    answers = {name: each and answer_keys(each) for name, each in questions.items()}
+    answers = {name: answer_keys(each) if each else None for name, each in questions.items()}
     first: dict[tuple[str, str], tuple[str, int]] = {}
     # Not splitlines(), which also breaks at characters that a JSON text may hold.
     lines = content.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -139,9 +139,10 @@ def test_the_bundled_examples_teach_every_answer(tmp_path):
         assert min(len(question.examples[key]) for key in answer_keys(question)) >= 30
 
 
-async def test_changed_examples_need_a_new_version(tmp_path):
+async def test_changed_examples_need_a_new_version(tmp_path, monkeypatch):
     (folder := tmp_path / "own").mkdir()
-    settings = Settings(state=tmp_path / "state", profiles=save(folder).parent)
+    monkeypatch.setattr("michiban.bundled.PROFILES", save(folder).parent)
+    settings = Settings(state=tmp_path / "state")
     async with open_core(settings) as core:
         listed = str(await core.operations.profiles(Caller(client="app")))
     assert "通報を分けます" in listed
