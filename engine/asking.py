@@ -160,20 +160,21 @@ class Models:
         failures = []
         for name in _chain(profile):
             try:
-                return await self._ask(name, profile, state)
+                return await self.ask_one(name, profile, state)
             except ModelError as error:
                 failures.append(f"{name}: {error}")
         raise ModelError(f"no model answered for '{profile.id}' ({'; '.join(failures)})")
 
-    async def _ask(self, name: str, profile: Profile, state: Any) -> Reply:
+    async def ask_one(self, name: str, profile: Profile, state: Any) -> Reply:
+        """One model's reply, without fallbacks."""
         use = self._use(name, profile)
-        if use.status.state == "downloading":
+        if use.prepared is not profile.questions and self._downloading(name):
             raise NotReadyError("it is still downloading")
         with use.breaker.attempt():
             try:
                 reply = await self._answer(name, profile, state)
             except NotReadyError as error:
-                if self._use(name, profile).status.state != "downloading":
+                if use.status.state != "downloading":
                     use.status = Status("unavailable", str(error))
                 use.prepared = None
                 raise
@@ -200,6 +201,10 @@ class Models:
         if isinstance(model, Preparable):
             await model.prepare(profile.questions, download=download)
         use.prepared, use.status = profile.questions, Status("ready")
+
+    def _downloading(self, name: str) -> bool:
+        uses = (use for (used, _), use in self._uses.items() if used == name)
+        return any(use.status.state == "downloading" for use in uses)
 
     def _use(self, name: str, profile: Profile) -> _Use:
         if (name, profile.id) not in self._uses:

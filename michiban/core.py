@@ -14,6 +14,7 @@ from engine.decider import Decider
 from engine.errors import FileError, InputError
 from engine.library import Library, register
 from engine.lookups import FactSources
+from engine.model_versions import apply_active
 from engine.operations import Operations
 from engine.plugins import model_opener
 from engine.profiles import Profile
@@ -83,6 +84,7 @@ async def open_core(
         models = await stack.enter_async_context(open_models(settings))
         state = StateFolder(settings.state)
         database = await stack.enter_async_context(state.open_database())
+        await apply_active(database, models, current)
         decider = Decider(database, sources, models, state.log_key())
         library = await database.write(lambda c: register(c, decider.ledger, current))
         callbacks = Callbacks(database, state.callback_key(), settings.callback_destinations)

@@ -27,6 +27,7 @@ from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
 from michiban.settings import Settings
 from michiban.state import StateFolder
+from michiban.warmup import Warmup
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class Service:
     desk: Desk
     # None when there is no broker, and the service is the HTTP API alone.
     connector: Connector | None
+    warmup: Warmup
     work: asyncio.Task[None]
 
     async def wait(self, seconds: float | None = None) -> None:
@@ -61,8 +63,18 @@ class Service:
             backlog = await self.core.database.read(self._backlog)
         except StoreError as error:
             problem = str(error)
-        warnings = self.connector.warnings if self.connector else []
-        return {"ready": problem is None, "problem": problem, "warnings": warnings, **backlog}
+        if problem is None and not self.warmup.loaded:
+            problem = "the models are loading"
+        return {
+            "ready": problem is None,
+            "problem": problem,
+            "warnings": [
+                *(self.connector.warnings if self.connector else ()),
+                *self.warmup.warnings(),
+            ],
+            "models": self.warmup.states(),
+            **backlog,
+        }
 
     async def is_idle(self) -> bool:
         """Whether every queue has been worked off."""
@@ -93,7 +105,8 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             for key, b in routes.items()
         }
         desk = Desk(core.database, core.decider, handling, core.in_force)
-        workers: list[Worker] = [desk.work, core.callbacks.work]
+        warmup = Warmup(core.models, profiles.values(), download=settings.download_weights)
+        workers: list[Worker] = [warmup.work, desk.work, core.callbacks.work]
         if days := settings.log_retention_days:
             in_use = cases.select().with_only_columns(cases.c.decision_id)
             workers.append(partial(retain, core.database, core.ledger, days, in_use))
@@ -123,7 +136,9 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             app.add_routes(connector.http_routes)
         work = asyncio.create_task(_work(workers))
         stack.push_async_callback(_stop, work)
-        service = Service(url=url, core=core, desk=desk, connector=connector, work=work)
+        service = Service(
+            url=url, core=core, desk=desk, connector=connector, warmup=warmup, work=work
+        )
         app.add_routes([web.get("/healthz", service.answer_health)])
         add_api(app, core, service.closures_in_force, settings.requests_per_minute)
         app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])

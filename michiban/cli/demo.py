@@ -27,6 +27,18 @@ def demo(
         ),
     ] = False,
     once: Annotated[bool, typer.Option("--once", help="Exit after the last report.")] = False,
+    weights: Annotated[
+        Path | None,
+        typer.Option(envvar="MICHIBAN_WEIGHTS", help="A folder with the model's weights."),
+    ] = None,
+    download: Annotated[
+        bool,
+        typer.Option(
+            "--download-weights/--no-download-weights",
+            envvar="MICHIBAN_DOWNLOAD_WEIGHTS",
+            help="Fetch missing weights in the background. Never with --once.",
+        ),
+    ] = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Run everything on loopback and play reports through it."""
@@ -40,7 +52,10 @@ def demo(
     failures: list[str] = []
 
     async def main(area: Path, state: Path) -> None:
-        async with set_stage(area, state, trusted=trusted or reports is None) as stage:
+        own = trusted or reports is None
+        async with set_stage(
+            area, state, trusted=own, weights=weights, download=download and not once
+        ) as stage:
             err.print(f"Playing {len(features)} reports through a stand-in for Orion-LD.")
             outcomes, missed = await stage.play(features)
             if as_json:

@@ -74,6 +74,7 @@ def run_cases(
     profiles: Annotated[
         Path, typer.Option(metavar="DIR", help="The profiles.", show_default="the bundled ones")
     ] = PROFILES,
+    config: ConfigOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run case files against their profiles."""
@@ -87,20 +88,21 @@ def run_cases(
         raise FileError(unusable)
     library = check_profiles(with_required(profile_sources))
     sources, unusable = find_sources(paths, "case file")
-    results, broken = asyncio.run(_run_files(sources, library))
+    results, broken = asyncio.run(_run_files(sources, library, config))
     _print_cases(results, as_json)
     _finish([*unusable, *broken], failed=any(result.problems for result in results))
 
 
 async def _run_files(
-    sources: Sequence["Source"], library: Sequence["Checked"]
+    sources: Sequence["Source"], library: Sequence["Checked"], config: Path | None
 ) -> tuple[list["CaseResult"], list[Problem]]:
-    from engine.asking import Models
     from engine.profiles.testing import run_case_file
+    from michiban.core import open_models
+    from michiban.settings import load_settings
 
     results: list[CaseResult] = []
     broken: list[Problem] = []
-    async with Models() as models:
+    async with open_models(load_settings(config)) as models:
         for source in sources:
             try:
                 results += await run_case_file(source, library, models)
@@ -132,7 +134,8 @@ def _deployment(config: Path | None, area: Path | None) -> "Deployment":
     from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER
     from michiban.settings import load_settings
 
-    area = load_settings(config, area=area).area
+    settings = load_settings(config, area=area)
+    area = settings.area
     zones, sites = {FLOOD_LAYER}, {SHELTER_LAYER}
     if area is not None:
         from facts_geo.manifest import read_manifest
@@ -142,7 +145,8 @@ def _deployment(config: Path | None, area: Path | None) -> "Deployment":
         zones |= {n for n, live in manifest.live.items() if live.source.format == "gsi-flood-png"}
         sites = {*manifest.layers, *manifest.live} - zones
     layers = {"inside": zones, "nearest": sites}
-    return Deployment(models=model_adapters(), layers=layers, area=str(area) if area else None)
+    models = model_adapters() | settings.models.keys()
+    return Deployment(models=models, layers=layers, area=str(area) if area else None)
 
 
 def _examine(

@@ -93,11 +93,21 @@ def build_sample_area(folder: Path) -> Path:
 
 
 @asynccontextmanager
-async def set_stage(area: Path, state: Path, *, trusted: bool) -> AsyncIterator[Stage]:
+async def set_stage(
+    area: Path, state: Path, *, trusted: bool, weights: Path | None = None, download: bool = False
+) -> AsyncIterator[Stage]:
     """No settings are read, so the demo cannot reach a real broker or a real state folder."""
     route = ROAD_ROUTE.model_copy(update={"trusted": trusted})
     async with StandInBroker(mode="new") as standin:
-        settings = Settings(area=area, state=state, port=0, broker=standin.url, routes=[route])
+        settings = Settings(
+            area=area,
+            state=state,
+            port=0,
+            broker=standin.url,
+            routes=[route],
+            weights=weights,
+            download_weights=download,
+        )
         async with running_service(settings) as service, Brokers(settings) as brokers:
             while not (await service.health())["ready"]:
                 await service.wait(seconds=0.02)

@@ -14,6 +14,7 @@ from engine.textfiles import read_text
 from michiban.doctor.area import check_area
 from michiban.doctor.broker import BrokerChecks
 from michiban.doctor.findings import Finding
+from michiban.doctor.models import check_models
 from michiban.doctor.receivers import ReceiverError, http_listener
 from michiban.doctor.way_back import check_way_back
 from michiban.settings import Settings
@@ -22,7 +23,7 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
 async def examine(settings: Settings, *, probe: bool) -> list[Finding]:
-    """Nothing is written anywhere, except the broker's temporary probe when `probe` is set."""
+    """Nothing is written but a model's cache, and the broker's temporary probe with `probe`."""
     locations: list[Any] = []
     if settings.broker is None:
         mend = "Give --broker, or set `broker` in michiban.yaml."
@@ -36,6 +37,7 @@ async def examine(settings: Settings, *, probe: bool) -> list[Finding]:
             findings = await _connection(checks, probe=probe)
             locations = checks.locations
     findings += await asyncio.to_thread(lambda: list(check_area(settings, locations)))
+    findings += await check_models(settings)
     return [replace(f, detail=_CREDENTIALS.sub("***@", f.detail)) for f in findings]
 
 

@@ -1,0 +1,122 @@
+"""A client for OpenAI-compatible chat servers."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import httpx
+from pydantic import BaseModel, Field, JsonValue, field_validator
+
+from engine.jsontext import dump_json
+from engine.models.remote.endpoint import Endpoint, EndpointSettings, logged_name, read_reply
+from engine.questions import Text
+
+THOUGHT_END = "</think>"
+_THOUGHT = re.compile(rf"\s*<think>(.*?)(?:{THOUGHT_END}|\Z)", re.DOTALL)
+# What could close the fence, or be read as a control token: <|im_end|>, [INST].
+_MARKUP = re.compile(r"[<>]|\[(?=/?[A-Z_]+\])")
+_OWN_FIELDS = ("model", "messages", "stream", "logprobs", "top_logprobs")
+
+
+class ChatSettings(EndpointSettings):
+    model: Text
+    # Added to each request. A null takes a field out.
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_ours(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := [key for key in _OWN_FIELDS if key in body]:
+            raise ValueError(f"must not set {', '.join(taken)}")
+        return body
+
+
+class Candidate(BaseModel):
+    token: str
+    # None for a token that cannot occur.
+    logprob: Annotated[float, Field(le=0.001)] | None
+
+
+class Token(Candidate):
+    top_logprobs: list[Candidate] | None = None
+
+
+class _Logprobs(BaseModel):
+    content: list[Token] | None = None
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    # llama.cpp uses the first name, Ollama the second, and vLLM has used both.
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
+
+
+class _Reply(BaseModel):
+    model: str | None = None
+    choices: Annotated[list[_Choice], Field(min_length=1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    model: str
+    # Without the thinking that came before it.
+    text: str
+    thought: bool
+    cut_short: bool
+    tokens: Sequence[Token]
+
+
+def fenced(tag: str, data: Any) -> str:
+    """Untrusted data for a prompt: one line of JSON that cannot end its own fence."""
+    line = _MARKUP.sub(lambda found: f"\\u{ord(found[0]):04x}", dump_json(data).decode())
+    return f"<{tag}>\n{line}\n</{tag}>"
+
+
+class ChatClient:
+    """Failures are `ModelError`s. The caller sets the deadline."""
+
+    def __init__(self, settings: ChatSettings) -> None:
+        base = settings.url.removesuffix("/chat/completions")
+        self._url = f"{base}{'/v1' if httpx.URL(base).path == '/' else ''}/chat/completions"
+        self._settings = settings
+        self._endpoint = Endpoint(settings)
+
+    async def complete(
+        self, messages: Sequence[Mapping[str, str]], *, max_tokens: int, top_logprobs: int = 0
+    ) -> Completion:
+        body: dict[str, Any] = {
+            "model": self._settings.model,
+            "messages": [dict(message) for message in messages],
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "stream": False,
+        }
+        if top_logprobs:
+            body |= {"logprobs": True, "top_logprobs": top_logprobs}
+        body = {k: v for k, v in (body | self._settings.extra_body).items() if v is not None}
+        reply = read_reply(_Reply, await self._endpoint.post(self._url, body))
+        choice = reply.choices[0]
+        text = choice.message.content or ""
+        thought = choice.message.reasoning_content or choice.message.reasoning or ""
+        if inline := _THOUGHT.match(text):
+            thought, text = thought + inline[1], text[inline.end() :]
+        elif THOUGHT_END in text:  # the prompt's template opened it
+            thought, _, text = text.partition(THOUGHT_END)
+        return Completion(
+            model=logged_name(reply.model, self._settings.model),
+            text=text.strip(),
+            thought=bool(thought.strip()),
+            cut_short=choice.finish_reason == "length",
+            tokens=(choice.logprobs.content if choice.logprobs else None) or (),
+        )
+
+    async def aclose(self) -> None:
+        await self._endpoint.aclose()
