@@ -132,7 +132,8 @@ async def test_a_running_service_answers_the_probe_and_is_not_disturbed(clinic, 
 
         await eventually(ready)
         found = await clinic.examine(probe=True)
-        assert {c for c, finding in found.items() if finding.status != "ok"} == {"area"}
+        lacking = {"area", "model embedded (road_closure)"}
+        assert {c for c, finding in found.items() if finding.status != "ok"} == lacking
         assert (await service.health())["unreadable"] == 0
         assert not service.connector._parts.inbox.heard
         found = await clinic.examine(probe=True, state=tmp_path / "mistyped")

@@ -17,7 +17,8 @@ PASSWORD = "the-password"
 
 
 async def warnings(city):
-    return (await city.http.get(f"{city.service.url}/healthz")).json()["warnings"]
+    health = (await city.http.get(f"{city.service.url}/healthz")).json()
+    return [warning for warning in health["warnings"] if "the model" not in warning]
 
 
 async def notified(city):

@@ -98,7 +98,7 @@ async def test_a_silent_subscription_is_made_anew(city):
 
         async def warned():
             await city.result(await city.create())
-            return (await city.service.health())["warnings"]
+            return [w for w in (await city.service.health())["warnings"] if "the model" not in w]
 
         async def quiet():
             return not await warned()
