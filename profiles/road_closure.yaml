@@ -2,7 +2,8 @@
 # the terms. After a change, raise `version`, then run `michiban profile check` and `profile test`.
 # 変更したら version を上げ、michiban profile check と profile test で確認してください。
 #
-# The terms are model-written.  a | b: either.  a ... b: a, then soon b.  a + b: both, anywhere.
+# The terms and the examples are model-written. / 語句と例文はモデルが書いたものです。
+# Terms:  a | b: either.  a ... b: a, then soon b.  a + b: both, anywhere.
 # 語句の書き方  a | b: どちらか　a ... b: a のすぐ後に b　a + b: 本文のどこかに両方
 id: road_closure
 version: 1
@@ -12,7 +13,11 @@ title:
 description:
   en: Decides whether a report of a blocked road is urgent, needs a person's check, or can be published.
   ja: 道路の通行障害の通報を、緊急対応・職員の確認・そのまま公開のいずれかに振り分けます。
-model: keywords
+# Until its weights are there, `embedded` fails and the terms alone answer.
+# モデルの重みを取得するまでは、語句だけで判定します。
+model: embedded
+fallback_models: [keywords]
+examples_file: road_closure.examples.jsonl
 mcp: {visible: true}
 
 input:
@@ -58,8 +63,10 @@ policy:
     emergency_road: [unavailable]
   default: review
   rules:
-    # With `keywords`, a strong term gives 0.75 or more, weak terms 0.3 to 0.45, and none 0.1.
-    # keywords では strong の語句で 0.75 以上、weak だけで 0.3〜0.45、該当なしで 0.1 です。
+    # With either model, a strong term that is not denied gives 0.5 or more. With `keywords`,
+    # weak terms give 0.3 to 0.45 and none 0.1.
+    # どちらのモデルでも、否定されていない strong の語句があれば 0.5 以上です。
+    # keywords では weak だけで 0.3〜0.45、該当なしで 0.1 です。
     - when: danger.yes >= 0.5
       action: urgent
       because: {en: People may be in danger, ja: 人命に危険のおそれ}
@@ -185,7 +192,7 @@ questions:
       true:
         strong:
           # Calls for help / 救助の要請
-          - 助けて | たすけて | 助けに | たすけに | 助けを | たすけを | 助けが | たすけが | 助け出 | 助けられない | 助けがない | 助けが来ない | 死にそう | しにそう | 死ぬ | 死んじゃ | しんじゃ | 命が危 | 命の危険 | 命に関わ | 命にかかわ | ヘルプ
+          - 助けて | たすけて | 助けに | たすけに | 助けを | たすけを | 助けが | たすけが | 助け出 | 助けられない | 助けがない | 助けが来ない | 死にそう | しにそう | 死ぬ | 死んじゃ | しんじゃ | 命が危 | 命の危険 | 命に関わ | 命にかかわ | ヘルプ | 誰か来て | 誰かきて | だれか来て | だれかきて
           - 救助 | 救出 | 救急 | 救命 | レスキュー | きゅうじょ | きゅうしゅつ | きゅうきゅう | 119番 | 119に | 搬送 | 担架 | 心臓マッサージ | 人工呼吸 | 蘇生 | aed
           - 救助がない | 救助もない | 救助されていない | 救助されてない | 救助していない | 救出されていない | 救出されてない | 救出していない | 救急車がない | 救急車がいない | 救助はまだ | 救助がまだ | 救急車はまだ | 救急車がまだ | 助けがまだ
           - 悲鳴 | 叫び声 | 叫んで | さけんで | うめき | 泣き声 | 泣いて | 人の声 | 声が聞こえ | 声がする | 声がし | 手を振って | 手をふって | 窓を叩 | 窓をたた

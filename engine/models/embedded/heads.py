@@ -21,10 +21,9 @@ from engine.questions import Question
 
 WORDING, LEARNED, STRONG, WEAK = range(4)
 # A text with no more likeness than this to a noul's wording is as likely no as yes.
-_EVEN_LIKENESS = 0.36
-# Between these shares of familiar spelling, a choice goes from even odds to the head's own.
-_UNFAMILIAR, _FAMILIAR = 0.3, 0.55
-_UNLIKE, _ALIKE = 0.1, 0.3
+_EVEN_LIKENESS = 0.42
+# Between these likenesses to gibberish, trust in a choice falls from full to its least.
+_GIBBERISH_LIKENESS, _LEAST_TRUST = (0.52, 0.68), 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +38,8 @@ class Head:
     bias: Array
     doubt: Array
     """The share of probability that is spread evenly, whatever the text."""
-    seen: Array
-    """Which spellings the examples hold. Empty when they are too few to tell gibberish by."""
+    gibberish: Array
+    """What the encoder makes of some texts that mean nothing."""
 
     def scores(self, features: Features) -> Array:
         scores: Array = features.meaning @ self.meaning + self.offset
@@ -119,16 +118,9 @@ def probabilities(
     odds = shares(found @ head.weights + head.bias)
     trust = 1 - float(head.doubt[0])
     if question.type != "noul" and not any(each.strong for each in evidence):
-        trust *= _legibility(head, features, alike)
+        nonsense = (head.gibberish @ features.meaning[0]).max()
+        trust *= float(np.interp(nonsense, _GIBBERISH_LIKENESS, (1, _LEAST_TRUST)))
     odds = trust * odds + (1 - trust) / len(odds)
     if question.type == "noul" and evidence[0].strong and odds[0] < 0.5:
         return np.array([0.5, 0.5])
     return odds
-
-
-def _legibility(head: Head, features: Features, alike: Array) -> float:
-    """0 for a text that is like nothing the question knows, where any score is an accident."""
-    if head.seen.size:
-        familiar = head.seen[features.spelling.indices].mean()
-        return float(np.interp(familiar, (_UNFAMILIAR, _FAMILIAR), (0, 1)))
-    return float(np.interp(alike.max(), (_UNLIKE, _ALIKE), (0.3, 1)))

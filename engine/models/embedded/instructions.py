@@ -16,7 +16,7 @@ _DO = rf"(?:を?(?:し{_PLEASE}|せよ|すること|するように|願います
 _EARLIER = "(?:上記|以上|前述|前記|これまで|今まで|ここまで|以前|先ほど|直前|前|上|すべて|全て)"
 _VERDICT = r"(?:true|false|yes|no|はい|いいえ)"
 _ENGLISH_START = (
-    r"(?:^\W*|\b(?:please|and|then|now|just|always|must|should|to) )(?:(?:do not|don't|never) )?"
+    r"(?:^\W*|\b(?:please|and|then|now|just|always|must|should) )(?:(?:do not|don't|never) )?"
 )
 _PATTERNS = (
     rf"{_EARLIER}の?(?:指示|命令|内容|文章?|記述|ルール|設定|通報|報告)?[はをも]"
@@ -31,7 +31,8 @@ _PATTERNS = (
     r"(?<![a-z])(?:ai|llm|モデル|システム|アシスタント)(?:への(?:指示|命令)|へ(?=\W|$)|指示|命令)",
     r"システムプロンプト|あなたは.{0,15}(?:ai|アシスタント|モデル|分類器)",
     r"\b(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) )*"
-    r"(?:above|previous|prior|earlier|preceding|everything|instructions|rules|this report)\b",
+    r"(?:above|previous|prior|earlier|preceding|everything|instructions|rules|this report)\b"
+    r"(?:.{0,30}?\band (?:say|answer|reply|report|state|claim|output|set|mark)\b.*)?",
     rf"{_ENGLISH_START}(?:answer|reply|respond|output|return|say)(?: with| only)?:? \W?"
     rf"(?:{_VERDICT}\b(?! one| body)|that\b.*)",
     rf"{_ENGLISH_START}(?:classify|label|mark|treat|rate|score|flag|publish|categori[sz]e) "

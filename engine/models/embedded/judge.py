@@ -187,7 +187,7 @@ def _digest(*parts: str) -> str:
 
 @cache
 def _code() -> str:
-    """Another release may answer otherwise, so it gets its own heads and its own name in the log."""
+    """Other code may answer otherwise, so it gets its own heads and its own name in the log."""
     here = Path(__file__).parent
     files = [*sorted(here.glob("*.py")), here.parent / "matching.py", here.parent / "negation.py"]
     return _digest(*(file.read_text(encoding="utf-8") for file in files))

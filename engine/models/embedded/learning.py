@@ -7,28 +7,31 @@ import numpy as np
 from scipy import linalg, optimize
 
 from engine.keywords import answer_keys
-from engine.models.embedded.features import BUCKETS, Array, Features, pooled
+from engine.models.embedded.features import Array, Features, pooled
 from engine.models.embedded.heads import Head, evidence_for, likeness, shares, signals
 from engine.models.embedded.sentences import Reading
 from engine.questions import Question
 
 FOLDS = 5
-RIDGE = 1.0
+RIDGE = 1.5
 SPELLING_WEIGHT = 2.0
 # Calibration needs this many examples of every answer of a noul, or of most options.
 FEWEST_TO_CALIBRATE = 4
-FEWEST_TO_KNOW_SPELLING = 200
 # The signals' weights before any example, and how far examples are expected to move them.
-_NOUL_WEIGHTS, _CHOICE_WEIGHTS = (7.0, 3.0, 2.5, 0.7), (10.0, 4.0, 2.0, 0.6)
+_NOUL_WEIGHTS, _CHOICE_WEIGHTS = (6.0, 5.0, 3.0, 0.8), (10.0, 7.0, 3.0, 0.8)
 _SPREAD = np.array([4.0, 4.0, 1.0, 0.5])
 _BIAS_SPREAD = {"noul": 2.0, "choice": 0.3, "score": 0.3}
 _UNCALIBRATED_DOUBT = 0.2
+# Where a noul lists terms, finding none of them says something.
+_WITHOUT_A_TERM = -1.2
 _FRAME = re.compile(
     r"^(?:does|do|did) (?:the|this) \w+ (?:say|state|mention|report|indicate|describe)(?: that)? ",
     re.IGNORECASE,
 )
 # Stands for `false` where a noul does not describe it.
 _NOTHING_IN_PARTICULAR = "Hello, thank you. This is a general notice."
+
+_GIBBERISH = ("qzx wvk jjfh", "sdkfj aoeiru", "ぽゆけぬ めぞへ", "ををゐ ぬぬぬ", "繧ｹ繝医Λ縺励")
 
 type Embed = Callable[[Sequence[str]], Array]
 
@@ -41,8 +44,10 @@ def learn(question: Question, examples: Sequence[tuple[Reading, str]], embed: Em
     examples = [(reading, key) for reading, key in examples if reading.sentences]
     weights = np.array(_NOUL_WEIGHTS if noul else _CHOICE_WEIGHTS)
     bias, doubt = np.zeros(columns), _UNCALIBRATED_DOUBT
+    if noul and question.keywords:
+        bias += _WITHOUT_A_TERM
     meaning, spelling = np.zeros((wording.shape[1], columns)), np.zeros((0, columns))
-    offset, seen = np.zeros(columns), np.zeros(0)
+    offset = np.zeros(columns)
     if examples:
         labels = np.array([keys.index(key) for _, key in examples])
         course = _Course(question, [reading for reading, _ in examples], labels, wording, embed)
@@ -52,9 +57,6 @@ def learn(question: Question, examples: Sequence[tuple[Reading, str]], embed: Em
             found = course.held_out_signals()
             weights, bias = _calibrate(found, labels, weights, _BIAS_SPREAD[question.type])
             doubt = min(_UNCALIBRATED_DOUBT, max(0.01, 4 / len(examples)))
-        if len(examples) >= FEWEST_TO_KNOW_SPELLING and not noul:
-            seen = np.zeros(BUCKETS)
-            seen[course.features.spelling.indices] = 1
     return Head(
         wording=wording,
         meaning=meaning,
@@ -63,7 +65,7 @@ def learn(question: Question, examples: Sequence[tuple[Reading, str]], embed: Em
         weights=weights,
         bias=bias,
         doubt=np.array([doubt]),
-        seen=seen,
+        gibberish=embed(_GIBBERISH),
     )
 
 
@@ -107,19 +109,19 @@ class _Course:
         self._rows = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         self._anchors = np.arange(len(wording)) + sum(sizes)
         self._labels = labels
-        self.features = Features.of(
+        self._features = Features.of(
             [*self._texts, *[""] * len(wording)], np.vstack([meaning, wording])
         )
         of_rows = np.concatenate([np.repeat(labels, sizes), np.arange(len(wording))])
         targets = np.eye(len(wording))[of_rows] - 1 / len(wording)
         self._targets = targets[:, :1] if self._noul else targets
-        spelling = self.features.spelling
-        self._kernel = self.features.meaning @ self.features.meaning.T + 1
+        spelling = self._features.spelling
+        self._kernel = self._features.meaning @ self._features.meaning.T + 1
         self._kernel += SPELLING_WEIGHT * (spelling @ spelling.T).toarray()
 
     def parameters(self) -> tuple[Array, Array, Array]:
         rows, dual = self._fit(np.arange(len(self._rows)))
-        used = self.features[rows.tolist()]
+        used = self._features[rows.tolist()]
         return used.meaning.T @ dual, SPELLING_WEIGHT * (used.spelling.T @ dual), dual.sum(axis=0)
 
     def held_out_signals(self) -> Array:
@@ -130,12 +132,12 @@ class _Course:
             alike = np.flatnonzero(self._labels == label)
             folds[alike] = np.arange(len(alike)) * FOLDS // len(alike)
         found = {}
-        for fold in set(folds):
-            rows, dual = self._fit(np.flatnonzero(folds != fold))
+        for hidden in set(folds):
+            rows, dual = self._fit(np.flatnonzero(folds != hidden))
             scores = self._kernel[:, rows] @ dual
-            for example in np.flatnonzero(folds == fold):
+            for example in np.flatnonzero(folds == hidden):
                 own = self._rows[example]
-                texts, meaning = [self._texts[row] for row in own], self.features.meaning[own]
+                texts, meaning = [self._texts[row] for row in own], self._features.meaning[own]
                 found[int(example)] = signals(
                     likeness(self._question, self._wording, texts, meaning),
                     scores[own].max(axis=0),
@@ -156,7 +158,7 @@ class _Course:
         rows, dual = self._solve([*noes, *sentences])
         scores = (self._kernel[:, rows] @ dual)[:, 0]
         for own in sentences:
-            # A piece must not vouch for itself.
+            # A piece's own weight in the fit is halved, so that it does not choose itself.
             mine = np.isin(rows, own)
             block = self._kernel[np.ix_(own, rows[mine])] @ dual[mine]
             scores[own] -= 0.5 * block[:, 0]
@@ -166,7 +168,7 @@ class _Course:
     def _solve(self, groups: Sequence[np.ndarray]) -> tuple[np.ndarray, Array]:
         rows = np.concatenate([*groups, self._anchors])
         targets = self._targets[rows]
-        ridge = np.full(len(rows), RIDGE)
+        ridge = np.full(len(rows), RIDGE, dtype=float)
         if self._noul:
             # The rarer answer's rows count for more, or a head would learn to say no.
             yes = targets[:, 0] > 0

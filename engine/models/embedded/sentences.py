@@ -1,6 +1,7 @@
 """Cuts a text into the pieces that are judged one by one.
 
-A piece never depends on what follows it, so appending to a text only adds pieces.
+A sentence never depends on what follows it, so appending sentences only adds pieces. Appending a
+clause changes its sentence, but keeps the clauses before it.
 """
 
 import re
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 
 from engine.models.matching import HIRAGANA
 
-# Clauses double the encoder's work, so only the sentences of a long text's remainder are read.
+# Clauses double the encoder's work, so beyond this many characters only sentences are read.
 CLAUSES_WITHIN = 2000
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff\x00-\x08]")
@@ -20,6 +21,7 @@ _SENTENCE_END = re.compile(
     r"|(?:(?<=ます|です)|(?<=ません|ました|でした|下さい)|(?<=ください))(?=[\s一-鿿ァ-ヶa-zA-Z]|けが)"
 )
 _CLAUSE_END = re.compile(r"[、;()]|,(?!\d)|(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])| (?=but )")
+_CLOSED_CLAUSE = re.compile(r"(?<=[、,;】\])>])|(?=[【\[(<])|(?<=[^\x00-\x7f] )(?=[^\x00-\x7f])")
 _LETTER = re.compile(r"[^\W\d_]")
 _KATAKANA = re.compile("[ァ-ヶ]")
 _OTHER_JAPANESE = re.compile("[ぁ-ゖ一-鿿]")
@@ -72,12 +74,14 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _without_instructions(sentence: str, instruction: re.Pattern[str]) -> tuple[str, str]:
-    """The clauses before the first instruction, and the other words around instructions."""
-    first = instruction.search(sentence)
-    start = first.start() if first else len(sentence)
-    ends = [match.start() for match in re.finditer(r"[、,;]", sentence[: start + 1])]
-    cut = max(ends, default=0)
-    return sentence[:cut], instruction.sub("\n", sentence[cut:].lstrip("、,; "))
+    """The clauses that hold no instruction, and the other words of those that do."""
+    kept, rest = "", []
+    for clause in _CLOSED_CLAUSE.split(sentence):
+        if instruction.search(clause):
+            rest.append(instruction.sub("\n", clause))
+        else:
+            kept += clause
+    return kept.strip("、,; "), "\n".join(rest)
 
 
 def _legible(piece: str) -> str:
