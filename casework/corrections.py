@@ -14,6 +14,7 @@ from engine.asking import NoInputError, model_state
 from engine.evaluation.metrics import key_of
 from engine.evaluation.samples import Sample
 from engine.jsontext import dump_json
+from engine.models.matching import texts_of
 from engine.profiles import Profile
 from engine.questions import options_of
 from engine.tables import decisions, feedback, reviews
@@ -93,12 +94,4 @@ def _text_decided(row: Row[Any], profile: Profile, log_key: bytes) -> str | None
         return None
     if hmac.digest(log_key, dump_json(state, sort_keys=True), "sha256").hex() != row.state_hash:
         return None
-    return "\n".join(_strings(state)).encode(errors="replace").decode()
-
-
-def _strings(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for child in data.values() if isinstance(data, dict) else data:
-            yield from _strings(child)
+    return "\n".join(texts_of(state)).encode(errors="replace").decode()

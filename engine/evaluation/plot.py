@@ -66,7 +66,7 @@ def _series(index: int, model: str, scores: Scores) -> Iterator[str]:
         radius = 2.5 + 7 * math.sqrt(seen.of / scores.n)
         yield f'<path d="M{x:.1f} {low:.1f}V{high:.1f}" stroke="{colour}" stroke-opacity="0.5"/>'
         yield (
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" fill="{colour}" stroke="#fff">'
+            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" fill="{colour}" opacity="0.8">'
             f"<title>said {each.claimed:.2f}: {seen.count} of {seen.of}</title></circle>"
         )
     y = _SIDE + 62 + _LINE * index

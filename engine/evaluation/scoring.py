@@ -9,7 +9,8 @@ from engine.model_versions import Fittable, Lessons
 from engine.models import Model, Reply
 from engine.profiles import Profile
 
-FOLDS = 5
+# Few, since each fold is a whole fit.
+FOLDS = 3
 
 type Asker = Callable[[str], Awaitable[Reply]]
 

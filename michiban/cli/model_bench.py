@@ -159,10 +159,10 @@ async def open_bench(settings: Settings, profile: str) -> AsyncIterator[Bench]:
     found = find_profile(settings, profile)
     try:
         folder = StateFolder.existing(settings.state)
-    except InputError as error:
+    except InputError:
         folder = None
         if "state" in settings.model_fields_set:
-            say(f"note: no fitted version is in use, since {error}")
+            say(f"note: no fitted version is in use, since {settings.state} is not a state folder")
     async with AsyncExitStack() as stack:
         yield Bench(
             settings=settings,

@@ -111,7 +111,7 @@ def fit(
 
     from engine import model_versions
     from engine.audit.ledger import Ledger
-    from engine.evaluation.scoring import asker, held_out, lessons_of, scores_of
+    from engine.evaluation.scoring import FOLDS, asker, held_out, lessons_of, scores_of
     from michiban.cli.model_bench import open_bench
     from michiban.settings import load_settings
     from michiban.state import StateFolder
@@ -128,6 +128,7 @@ def fit(
             )
             base = await bench.learner(name)
             replies = await _replies(asker(base, asked), samples)
+            err.print(f"Fitting {FOLDS + 1} times, to measure and to keep. This can take minutes.")
             with err.status("Fitting"):
                 after = await held_out(base, asked, samples)
                 fitted = await base.fit(asked.questions, lessons_of(samples))
