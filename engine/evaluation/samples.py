@@ -48,7 +48,7 @@ def read_samples(
             samples.append(_sample(line, row, questions))
         except _BadRowError as error:
             message, fix = (*error.args, None)[:2]
-            problems.append(Problem(file=file, line=line, message=message, fix=fix))
+            problems.append(Problem(file=file, line=line, message=str(message), fix=fix))
     return samples, problems
 
 

@@ -53,7 +53,7 @@ async def held_out(
     texts = sorted({s.text for s in samples}, key=lambda t: hashlib.sha256(t.encode()).digest())
     if len(texts) < 2:
         return {}
-    replies = {}
+    replies: dict[str, Reply] = {}
     for fold in range(min(FOLDS, len(texts))):
         hidden = set(texts[fold::FOLDS])
         lessons = lessons_of([sample for sample in samples if sample.text not in hidden])

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from engine import model_versions
 from engine.audit.ledger import SUBJECTS, Ledger
 from engine.audit.verify import MAX_FAULTS_NAMED, verify
 from engine.tables import decisions, ledger, ledger_head
@@ -30,6 +31,13 @@ async def faults_after(log, script):
 
 
 async def test_a_change_to_any_column_of_any_row_shows(log, ids):
+    def fit_and_choose(connection):
+        about = {"model": "m", "base": "m", "fitted": {}, "summary": {}, "by": "佐藤"}
+        profile = log.core.library.get("reports")
+        version = model_versions.add(connection, log.core.ledger, profile, **about)
+        model_versions.choose(connection, log.core.ledger, profile.id, version, by="佐藤")
+
+    await log.core.database.write(fit_and_choose)
     assert await faults_after(log, "") == []
     for table in (*(table for table, _ in SUBJECTS.values()), ledger, ledger_head):
         for column in table.c.keys():  # noqa: SIM118 - iterating gives columns, not names
