@@ -37,9 +37,10 @@ async def _measure(path: Path, folder: Path | None) -> list[str]:
     # Numbered, so that no sentence repeats and is read for free.
     sentences = [part for text in texts for part in _sentences(text) if not part.isascii()]
     numbered = (f"{n}番、{sentences[n % len(sentences)]}。" for n in range(MAX_TEXT_CHARACTERS))
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), time.process_time()
     await ask("".join(numbered)[:MAX_TEXT_CHARACTERS])
-    print(f"{MAX_TEXT_CHARACTERS:,} characters: {time.perf_counter() - started:.1f} s")
+    wall_s, cpu_s = time.perf_counter() - started, time.process_time() - cpu
+    print(f"{MAX_TEXT_CHARACTERS:,} characters: {wall_s:.1f} s, {cpu_s:.1f} s of CPU")
     added_mb = _peak_mb() - before_mb
     print(f"memory added, at the peak: {added_mb:.0f} MB")
 

@@ -22,6 +22,7 @@ from engine.models.embedded.features import Array, Features, pooled
 from engine.models.embedded.heads import Head, probabilities
 from engine.models.embedded.instructions import instruction_pattern
 from engine.models.embedded.model import Lessons
+from engine.models.embedded.screening import worth_embedding
 from engine.models.embedded.sentences import read
 from engine.models.matching import texts_of
 from engine.questions import Question
@@ -34,7 +35,7 @@ logger = logging.getLogger(__name__)
 # Raise it when stored parameters would mean something else to this code.
 FORMAT = 1
 _PANELS_KEPT = 64
-_PIECES_AT_ONCE = 128
+_PIECES_AT_ONCE = 32
 _DIGITS = 4
 
 
@@ -68,9 +69,10 @@ class Judge:
 
     def answers(self, state: Any, panel: Panel, abandoned: threading.Event) -> dict[str, Answer]:
         reading = read(texts_of(state), panel.instruction, self.encoder.chunks)
-        sentences = reading.sentences or ("",)
-        nouls = any(question.type == "noul" for question in panel.questions)
-        pieces = reading.pieces if nouls and reading.pieces else sentences
+        pairs = list(zip(panel.questions, panel.heads, strict=True))
+        nouls = [head for question, head in pairs if question.type == "noul"]
+        sentences = worth_embedding(reading.sentences, nouls) or ("",)
+        pieces = sentences + (reading.pieces[len(reading.sentences) :] if nouls else ())
         parts = []
         for start in range(0, len(pieces), _PIECES_AT_ONCE):
             if abandoned.is_set():
@@ -82,7 +84,7 @@ class Judge:
         by_piece = pieces, Features.of(pieces, meaning)
         as_one = whole, Features.of(whole, pooled(sentences, meaning[: len(sentences)])[None])
         answers = {}
-        for question, head in zip(panel.questions, panel.heads, strict=True):
+        for question, head in pairs:
             rows, features = by_piece if question.type == "noul" else as_one
             odds = probabilities(question, head, reading, rows, features)
             if question.type != "noul" and not reading.sentences:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import optimize
+from scipy.sparse.linalg import LinearOperator, cg
 
 from engine.keywords import answer_keys
 from engine.models.embedded.features import Array, Features, pooled
@@ -116,13 +117,14 @@ class _Course:
         targets = np.eye(len(wording))[of_rows] - 1 / len(wording)
         self._targets = targets[:, :1] if self._noul else targets
         spelling = self._features.spelling
-        self._kernel = self._features.meaning @ self._features.meaning.T + 1
+        self._kernel = _times(self._features.meaning, self._features.meaning.T) + 1
         self._kernel += SPELLING_WEIGHT * (spelling @ spelling.T).toarray()
 
     def parameters(self) -> tuple[Array, Array, Array]:
         rows, dual = self._fit(np.arange(len(self._rows)))
         used = self._features[rows.tolist()]
-        return used.meaning.T @ dual, SPELLING_WEIGHT * (used.spelling.T @ dual), dual.sum(axis=0)
+        spelling = SPELLING_WEIGHT * (used.spelling.T @ dual)
+        return _times(used.meaning.T, dual), spelling, dual.sum(axis=0)
 
     def held_out_signals(self) -> Array:
         """Each example's signals, from a head that has not seen it."""
@@ -134,7 +136,7 @@ class _Course:
         found = {}
         for hidden in set(folds):
             rows, dual = self._fit(np.flatnonzero(folds != hidden))
-            scores = self._kernel[:, rows] @ dual
+            scores = _times(self._kernel[:, rows], dual)
             for example in np.flatnonzero(folds == hidden):
                 own = self._rows[example]
                 texts, meaning = [self._texts[row] for row in own], self._features.meaning[own]
@@ -156,7 +158,7 @@ class _Course:
             if not self._labels[each]
         ]
         rows, dual = self._solve([*noes, *sentences])
-        scores = (self._kernel[:, rows] @ dual)[:, 0]
+        scores = _times(self._kernel[:, rows], dual)[:, 0]
         for own in sentences:
             # A piece's own weight in the fit is halved, so that it does not choose itself.
             mine = np.isin(rows, own)
@@ -175,8 +177,13 @@ class _Course:
             ridge *= np.where(yes, yes.mean(), 1 - yes.mean()) * 2
         system = self._kernel[np.ix_(rows, rows)]
         system[np.diag_indices(len(rows))] += ridge
-        factor = linalg.cho_factor(system, overwrite_a=True, check_finite=False)
-        return rows, linalg.cho_solve(factor, targets, check_finite=False)
+        operator = LinearOperator(system.shape, lambda x: _times(system, x), dtype=float)
+        return rows, np.column_stack([cg(operator, each, rtol=1e-5)[0] for each in targets.T])
+
+
+def _times(left: Array, right: Array) -> Array:
+    """A product without BLAS, whose threads spin on the cores that reports are waiting for."""
+    return np.asarray(np.einsum("ij,j...->i...", left, right))
 
 
 def _calibrate(

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from engine.models.matching import HIRAGANA
 
 # Clauses double the encoder's work, so beyond this many characters only sentences are read.
-CLAUSES_WITHIN = 2000
+CLAUSES_WITHIN = 1000
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff\x00-\x08]")
 _SENTENCE_END = re.compile(
@@ -56,7 +56,8 @@ def read(
         if _LETTER.search(sentence):
             sentences += chunks(_legible(sentence))
             if start < CLAUSES_WITHIN:
-                clauses += [part for each in _clauses(sentence) for part in chunks(_legible(each))]
+                opening = _clauses(sentence[: CLAUSES_WITHIN - start])
+                clauses += [part for each in opening for part in chunks(_legible(each))]
         start = after
     return Reading(
         text="".join(kept),
