@@ -43,12 +43,14 @@ def learn(question: Question, examples: Sequence[tuple[Reading, str]], embed: Em
     phrases = _wording(question)
     wording = np.array([pooled(["."] * len(each), embed(each)) for each in phrases])
     examples = [(reading, key) for reading, key in examples if reading.sentences]
-    weights = np.array(_NOUL_WEIGHTS if noul else _CHOICE_WEIGHTS)
-    bias, doubt = np.zeros(columns), _UNCALIBRATED_DOUBT
+    weights: Array = np.array(_NOUL_WEIGHTS if noul else _CHOICE_WEIGHTS)
+    bias: Array = np.zeros(columns)
+    doubt = _UNCALIBRATED_DOUBT
     if noul and question.keywords:
         bias += _WITHOUT_A_TERM
-    meaning, spelling = np.zeros((wording.shape[1], columns)), np.zeros((0, columns))
-    offset = np.zeros(columns)
+    meaning: Array = np.zeros((wording.shape[1], columns))
+    spelling: Array = np.zeros((0, columns))
+    offset: Array = np.zeros(columns)
     if examples:
         labels = np.array([keys.index(key) for _, key in examples])
         course = _Course(question, [reading for reading, _ in examples], labels, wording, embed)
@@ -137,10 +139,10 @@ class _Course:
         for hidden in set(folds):
             rows, dual = self._fit(np.flatnonzero(folds != hidden))
             scores = _times(self._kernel[:, rows], dual)
-            for example in np.flatnonzero(folds == hidden):
+            for example in np.flatnonzero(folds == hidden).tolist():
                 own = self._rows[example]
                 texts, meaning = [self._texts[row] for row in own], self._features.meaning[own]
-                found[int(example)] = signals(
+                found[example] = signals(
                     likeness(self._question, self._wording, texts, meaning),
                     scores[own].max(axis=0),
                     evidence_for(self._question, self._readings[example]),
