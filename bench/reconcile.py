@@ -47,7 +47,9 @@ async def _run(count: int, state: Path) -> bool:
         await _load(broker.url, count)
         # Until the history is older than the overlap between sweeps.
         await asyncio.sleep(4)
-        settings = Settings(broker=broker.url, port=0, state=state, reconcile_seconds=3600)
+        settings = Settings(
+            broker=broker.url, port=0, state=state, reconcile_seconds=3600, download_weights=False
+        )
         async with running_service(settings) as service:
             first = await _sweep(service, broker, ask=False)
             later = await _sweep(service, broker, ask=True)

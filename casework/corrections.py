@@ -1,6 +1,5 @@
 """Reviewers' corrections as labelled texts. The log has no text, so it comes from the cases."""
 
-import hmac
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ from sqlalchemy import Connection, Row, select
 
 from casework.tables import case_decisions, cases
 from engine.asking import NoInputError, model_state
+from engine.decisions import keyed_hash
 from engine.evaluation.metrics import key_of
 from engine.evaluation.samples import Sample
-from engine.jsontext import dump_json
 from engine.models.matching import texts_of
 from engine.profiles import Profile
 from engine.questions import options_of
@@ -92,6 +91,6 @@ def _text_decided(row: Row[Any], profile: Profile, log_key: bytes) -> str | None
         state = model_state(profile, row.report)
     except NoInputError:
         return None
-    if hmac.digest(log_key, dump_json(state, sort_keys=True), "sha256").hex() != row.state_hash:
+    if keyed_hash(log_key, state) != row.state_hash:
         return None
     return "\n".join(texts_of(state)).encode(errors="replace").decode()

@@ -1,7 +1,6 @@
 """The one entry to the engine: facts beside answers, then the rules, then the log."""
 
 import asyncio
-import hmac
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,10 +16,9 @@ from engine.access import Caller, RefusedError
 from engine.asking import SOURCE_KEY, Models, NoInputError, model_state
 from engine.audit.ledger import Ledger
 from engine.chains import Chain, read_chain
-from engine.decisions import Decision, find_by_key
+from engine.decisions import Decision, find_by_key, keyed_hash
 from engine.errors import ModelError
 from engine.facts import Fact
-from engine.jsontext import dump_json
 from engine.log_count import OwnLog
 from engine.lookups import FactSources
 from engine.models import Reply
@@ -182,8 +180,7 @@ class Decider:
         )
 
     def _hash(self, data: Any) -> str:
-        """Keyed, since a short text could be guessed from a plain hash."""
-        return hmac.digest(self._key, dump_json(data, sort_keys=True), "sha256").hex()
+        return keyed_hash(self._key, data)
 
 
 def _shown(request: Request) -> Any:

@@ -1,5 +1,6 @@
 """Decisions, and reading them from the log."""
 
+import hmac
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, Row, bindparam
 
 from engine.answers import Answer
 from engine.facts import Fact, fact_from_json
+from engine.jsontext import dump_json
 from engine.tables import decisions
 
 _BY_ID = decisions.select().where(decisions.c.id == bindparam("id"))
@@ -46,6 +48,11 @@ class Decision:
             "answers": {name: answer.to_json() for name, answer in self.answers.items()},
             "facts": {name: fact.to_json() for name, fact in self.facts.items()},
         }
+
+
+def keyed_hash(key: bytes, data: Any) -> str:
+    """Keyed, since a short text could be guessed from a plain hash."""
+    return hmac.digest(key, dump_json(data, sort_keys=True), "sha256").hex()
 
 
 def find(connection: Connection, decision_id: str) -> Decision | None:

@@ -59,6 +59,8 @@ async def run(options: argparse.Namespace, folder: Path) -> list[str]:
             "broker": broker.url,
             "public_url": relay_url,
             "routes": [{"type": TYPE, "profile": "road_closure", "trusted": options.trusted}],
+            # The run is about delivery, so the cheap model answers.
+            "models": {"embedded": {"adapter": "keywords"}},
             "watch_seconds": 0.5,
             "reconcile_seconds": 1 + options.reports / 2500,
         }

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,8 @@ def _locate(name: Any, findings: Findings) -> Path | None:
     folder = Path(findings.document.file).parent
     path = folder / name
     try:
+        if not path.exists() and (shipped := _shipped(name)):
+            return shipped
         if not path.is_file():
             message = f"the examples file {quoted(name)} is not beside the profile"
             findings.add((KEY,), message, f"copy it into {folder.absolute()}, or remove {KEY}")
@@ -62,6 +65,12 @@ def _locate(name: Any, findings: Findings) -> Path | None:
     except OSError as error:
         findings.add((KEY,), f"the examples file {quoted(name)} cannot be read: {error.strerror}")
     return None
+
+
+def _shipped(name: str) -> Path | None:
+    """So that a copy of a shipped profile works by itself."""
+    paths = (entry.load() / name for entry in entry_points(group="michiban.examples"))
+    return next((path for path in paths if path.is_file()), None)
 
 
 def _read(

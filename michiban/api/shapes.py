@@ -321,7 +321,7 @@ class Facts(_Closed):
 
 
 class Health(TypedDict):
-    """Further keys give the backlog of each queue."""
+    """Further keys give the state of each model and the backlog of each queue."""
 
     ready: bool
     problem: str | None

@@ -98,6 +98,14 @@ async def test_a_silent_subscription_is_made_anew(city):
 
         async def warned():
             await city.result(await city.create())
+            # The verdict on a sweep comes before the next one, and a notification clears it.
+            reconciler = city.service.connector.reconciler
+            target = reconciler.sweeps + 2
+
+            async def judged():
+                return reconciler.sweeps >= target
+
+            await eventually(judged)
             return [w for w in (await city.service.health())["warnings"] if "the model" not in w]
 
         async def quiet():

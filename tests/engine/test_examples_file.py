@@ -156,3 +156,11 @@ async def test_changed_examples_need_a_new_version(tmp_path, monkeypatch):
         assert core.operations.library.get("calls", 1).questions[0].examples["false"] == [
             "雪で通れない"
         ]
+
+
+def test_a_copy_of_a_shipped_profile_works_without_its_examples_file(tmp_path):
+    shipped = PROFILES / "road_closure.yaml"
+    copy = tmp_path / "road_closure.yaml"
+    copy.write_bytes(shipped.read_bytes())
+    assert load_profile(copy).content == load_profile(shipped).content
+    assert load_profile(copy).questions[0].examples
