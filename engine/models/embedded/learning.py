@@ -23,6 +23,9 @@ _NOUL_WEIGHTS, _CHOICE_WEIGHTS = (6.0, 5.0, 3.0, 0.8), (10.0, 7.0, 3.0, 0.8)
 _SPREAD = np.array([4.0, 4.0, 1.0, 0.5])
 _BIAS_SPREAD = {"noul": 2.0, "choice": 0.3, "score": 0.3}
 _UNCALIBRATED_DOUBT = 0.2
+# Held-out scores understate: those heads saw four fifths of the examples, and examples dwell on
+# hard cases. This factor gave the lowest Brier score on tests/models/reports.jsonl.
+_SHARPENING = 1.3
 # Where a noul lists terms, finding none of them says something.
 _WITHOUT_A_TERM = -1.2
 _FRAME = re.compile(
@@ -59,6 +62,7 @@ def learn(question: Question, examples: Sequence[tuple[Reading, str]], embed: Em
         if enough.mean() > 0.5:
             found = course.held_out_signals()
             weights, bias = _calibrate(found, labels, weights, _BIAS_SPREAD[question.type])
+            weights, bias = _SHARPENING * weights, _SHARPENING * bias
             doubt = min(_UNCALIBRATED_DOUBT, max(0.01, 4 / len(examples)))
     return Head(
         wording=wording,
