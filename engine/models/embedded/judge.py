@@ -116,16 +116,16 @@ class Judge:
         refitted = fitted["heads"] if fitted else {}
         memo: dict[str, Array] = {}
         own = [refitted.get(_subject(question)) for question in questions]
-        keys = [_digest(_code(), self.encoder.name, q.model_dump_json()) for q in questions]
+        keys = [_digest(self.encoder.name, q.model_dump_json()) for q in questions]
         heads = tuple(
-            Head.from_json(data) if data else self._stored(question, key, memo)
+            Head.from_json(data) if data else self._stored(question, _digest(_code(), key), memo)
             for question, key, data in zip(questions, keys, own, strict=True)
         )
         return Panel(
             questions=questions,
             heads=heads,
             instruction=instruction_pattern(questions),
-            digest=_digest(*keys, json.dumps(own, sort_keys=True))[:8],
+            digest=_digest(str(FORMAT), *keys, json.dumps(own, sort_keys=True))[:8],
             fitted=fitted if any(own) else None,
         )
 
@@ -189,7 +189,7 @@ def _digest(*parts: str) -> str:
 
 @cache
 def _code() -> str:
-    """Other code may answer otherwise, so it gets its own heads and its own name in the log."""
+    """Other code may learn otherwise, so it gets its own cached heads. Stored fits outlive it."""
     here = Path(__file__).parent
     files = [*sorted(here.glob("*.py")), here.parent / "matching.py", here.parent / "negation.py"]
     return _digest(*(file.read_text(encoding="utf-8") for file in files))

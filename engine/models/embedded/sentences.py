@@ -25,6 +25,10 @@ _CLOSED_CLAUSE = re.compile(r"(?<=[、,;】\])>])|(?=[【\[(<])|(?<=[^\x00-\x7f]
 _LETTER = re.compile(r"[^\W\d_]")
 _KATAKANA = re.compile("[ァ-ヶ]")
 _OTHER_JAPANESE = re.compile("[ぁ-ゖ一-鿿]")
+_UP_TO_A_JOINT = re.compile(
+    r".*[すたるいんだ](?=が|けど|けれど|ので|から|ため)|.*(?:ます|です|ません)"
+)
+_LONGEST_ANSWER = 12
 _SHORTEST_CLAUSE = 3
 
 
@@ -75,14 +79,22 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _without_instructions(sentence: str, instruction: re.Pattern[str]) -> tuple[str, str]:
-    """The clauses that hold no instruction, and the other words of those that do."""
+    """What is report, and the other words of the clauses that hold an instruction."""
     kept, rest = "", []
     for clause in _CLOSED_CLAUSE.split(sentence):
-        if instruction.search(clause):
+        if found := instruction.search(clause):
             rest.append(instruction.sub("\n", clause))
+            kept += _report_before(clause[: found.start()])
         else:
             kept += clause
     return kept.strip("、,; "), "\n".join(rest)
+
+
+def _report_before(lead: str) -> str:
+    """Japanese puts what is to be answered before the verb, and a report can run on into that."""
+    if joined := _UP_TO_A_JOINT.match(lead):
+        return joined[0] + "、"
+    return lead + "、" if len(lead) > _LONGEST_ANSWER else ""
 
 
 def _legible(piece: str) -> str:
