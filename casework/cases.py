@@ -1,7 +1,7 @@
 """Reports, the cases made of them, and how a case is stored."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
@@ -9,7 +9,9 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, bindparam, exists, select
 
 from casework.extents import Box
+from casework.states import REPORTED, ROUTINE, ROUTINE_RANK, SYSTEM, is_person
 from casework.tables import case_decisions, cases
+from engine.access import RefusedError
 from engine.decisions import Decision
 
 URGENT = "urgent"
@@ -18,8 +20,11 @@ REVIEW = "review"
 REJECT = "reject"
 # Among a report's problems: its entity is gone from the broker.
 DELETED = "entity_deleted"
+BROKER, PHONE = "broker", "phone"
 
 _BY_REF = cases.select().where(cases.c.route == bindparam("route"), cases.c.ref == bindparam("ref"))
+_BY_ID = cases.select().where(cases.c.id == bindparam("id"))
+_INSERT = cases.insert().returning(cases.c.number)
 _UPDATE = cases.update().where(cases.c.id == bindparam("case"))
 _CLAIM = (
     cases.update().where(~cases.c.recheck_queued).values(recheck_queued=True).returning(cases.c.id)
@@ -43,6 +48,8 @@ class Report:
     ahead: bool = False
     # It was in the broker before Michiban first connected, so it raises no alert.
     historical: bool = False
+    # A case keeps the origin of its first report.
+    origin: str = BROKER
 
     @property
     def deleted(self) -> bool:
@@ -59,40 +66,113 @@ class Case:
     # The decision whose review is pending for the case, or gave it its action.
     review_id: str | None = None
     created_at: datetime
+    updated_at: datetime
+    # What people call it. 0 until it is saved.
+    number: int = 0
+    state: str = REPORTED
+    kind: str = ROUTINE
+    # Lower is more pressing.
+    rank: int = ROUTINE_RANK
+    owner: str = SYSTEM
+    offered_to: str | None = None
+    # When the alarm began, for as long as nobody has acknowledged it.
+    alarm_at: datetime | None = None
+    acknowledged_at: datetime | None = None
+    # The steps taken down the escalation list for the latest alarm, and the last name.
+    escalation: int = 0
+    escalated_to: str | None = None
+    completed_at: datetime | None = None
+    completed_by: str | None = None
+    # Whether a person has ever acted on it.
+    touched: bool = False
+    # How often it was resumed after completion.
+    reopened_count: int = 0
+    # There is information that its owner has not seen.
+    unread: bool = False
+    incident: str | None = None
+    # A person grouped or ungrouped it.
+    incident_fixed: bool = False
+    crew: str | None = None
+    # A person's geometry and road name, which stand in for the report's.
+    placed: Mapping[str, Any] | None = None
+    placed_name: str | None = None
+    lon: float | None = None
+    lat: float | None = None
+
+    @property
+    def origin(self) -> str:
+        return self.report.origin
+
+    @property
+    def held(self) -> bool:
+        """Whether a person owns it."""
+        return is_person(self.owner)
+
+    @property
+    def entity(self) -> Mapping[str, Any]:
+        """The report's entity, where a person has placed it."""
+        return placed_entity(self.report.entity, self.placed, self.placed_name)
+
+
+_OWN_FIELDS = tuple(name for name in Case.__dataclass_fields__ if name != "report")
+
+
+def placed_entity(
+    entity: Mapping[str, Any], geometry: Mapping[str, Any] | None, name: str | None
+) -> Mapping[str, Any]:
+    if geometry is None:
+        return entity
+    named = {"roadName": {"type": "Property", "value": name}} if name else {}
+    return {**entity, "location": {"type": "GeoProperty", "value": geometry}, **named}
+
+
+def geometry_of(entity: Mapping[str, Any]) -> Any:
+    return entity.get("location", {}).get("value")
 
 
 def with_decision(before: Case | None, report: Report, decision: Decision, action: str) -> Case:
     """The report's case after a decision. Only a person lowers urgency."""
-    return Case(
-        id=before.id if before else str(uuid4()),
-        report=report,
-        action=URGENT if before and before.action == URGENT else action,
-        decision_id=decision.id,
-        review_id=before.review_id if before else None,
-        created_at=before.created_at if before else decision.created_at,
-    )
+    if before is None:
+        return Case(
+            id=str(uuid4()),
+            report=report,
+            action=action,
+            decision_id=decision.id,
+            created_at=decision.created_at,
+            updated_at=decision.created_at,
+        )
+    action = URGENT if before.action == URGENT else action
+    return replace(before, report=report, action=action, decision_id=decision.id)
 
 
 def find_case(connection: Connection, route: str, ref: str) -> Case | None:
     row = connection.execute(_BY_REF, {"route": route, "ref": ref}).first()
-    return None if row is None else _case(row)
+    return None if row is None else case_of(row)
 
 
 def find_cases(connection: Connection, route: str, refs: Collection[str]) -> dict[str, Case]:
     rows = connection.execute(cases.select().where(cases.c.route == route, cases.c.ref.in_(refs)))
-    return {row.ref: _case(row) for row in rows}
+    return {row.ref: case_of(row) for row in rows}
 
 
 def get_case(connection: Connection, case_id: str) -> Case:
-    return _case(connection.execute(cases.select().where(cases.c.id == case_id)).one())
+    row = connection.execute(_BY_ID, {"id": case_id}).first() if case_id.isascii() else None
+    if row is None:
+        raise not_found()
+    return case_of(row)
+
+
+def not_found() -> RefusedError:
+    return RefusedError("case_not_found", "there is no such case")
 
 
 def case_under_review(connection: Connection, decision_id: str) -> Case | None:
     row = connection.execute(cases.select().where(cases.c.review_id == decision_id)).first()
-    return None if row is None else _case(row)
+    return None if row is None else case_of(row)
 
 
-def _case(row: Row[Any]) -> Case:
+def case_of(row: Row[Any]) -> Case:
+    """From a row that has every column of the table `cases`."""
     report = Report(
         route=row.route,
         ref=row.ref,
@@ -102,18 +182,13 @@ def _case(row: Row[Any]) -> Case:
         as_of=row.as_of,
         ahead=row.ahead,
         historical=row.historical,
+        origin=row.origin,
     )
-    return Case(
-        id=row.id,
-        report=report,
-        action=row.action,
-        decision_id=row.decision_id,
-        review_id=row.review_id,
-        created_at=row.created_at,
-    )
+    return Case(report=report, **{name: getattr(row, name) for name in _OWN_FIELDS})
 
 
-def save(connection: Connection, case: Case) -> None:
+def save(connection: Connection, case: Case) -> Case:
+    """Gives the case with its number."""
     report = case.report
     row = {
         "route": report.route,
@@ -124,13 +199,13 @@ def save(connection: Connection, case: Case) -> None:
         "as_of": report.as_of,
         "ahead": report.ahead,
         "historical": report.historical,
-        "action": case.action,
-        "decision_id": case.decision_id,
-        "review_id": case.review_id,
+        "origin": report.origin,
+        **{name: getattr(case, name) for name in _OWN_FIELDS if name not in ("id", "number")},
     }
-    if not connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
-        new = {"id": case.id, "created_at": case.created_at, "recheck_queued": False}
-        connection.execute(cases.insert(), row | new)
+    if connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
+        return case
+    inserted = connection.execute(_INSERT, row | {"id": case.id, "recheck_queued": False})
+    return replace(case, number=inserted.scalar_one())
 
 
 def record_repeat(connection: Connection, case: Case, as_of: datetime | None, ahead: bool) -> None:

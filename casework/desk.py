@@ -15,6 +15,7 @@ from casework.extents import box_of, reach_of
 from casework.rechecks import differ, failed, lost
 from casework.restriction import restriction_of
 from casework.reviewing import change_by_person, is_resolved, with_review
+from casework.settings import CaseSettings
 from engine import clock, decisions
 from engine.access import Caller
 from engine.chains import newest_decision
@@ -59,7 +60,9 @@ class Desk:
         decider: Decider,
         routes: Mapping[str, Handling],
         in_force: InForce,
+        settings: CaseSettings = CaseSettings(),
     ) -> None:
+        self.watchers = []
         self._database = database
         self._decider = decider
         self._routes = routes

@@ -23,7 +23,8 @@ SCHEMA = Schema("casework", metadata, Path(__file__).with_name("migrations"))
 cases = Table(
     "cases",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
     Column("route", Text, nullable=False),
     Column("ref", Text, nullable=False),
     Column("report", JSON, nullable=False),
@@ -36,6 +37,29 @@ cases = Table(
     Column("decision_id", Text, nullable=False),
     Column("review_id", Text, index=True),
     Column("created_at", Timestamp, nullable=False),
+    Column("updated_at", Timestamp, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("rank", Integer, nullable=False, index=True),
+    Column("owner", Text, nullable=False, index=True),
+    Column("offered_to", Text, index=True),
+    Column("alarm_at", Timestamp, index=True),
+    Column("acknowledged_at", Timestamp),
+    Column("escalation", Integer, nullable=False),
+    Column("escalated_to", Text),
+    Column("completed_at", Timestamp),
+    Column("completed_by", Text),
+    Column("touched", Boolean, nullable=False),
+    Column("reopened_count", Integer, nullable=False),
+    Column("unread", Boolean, nullable=False),
+    Column("incident", Text, index=True),
+    Column("incident_fixed", Boolean, nullable=False),
+    Column("crew", Text),
+    Column("placed", JSON(none_as_null=True)),
+    Column("placed_name", Text),
+    Column("lon", Float),
+    Column("lat", Float, index=True),
     # Where another closure could change the case's facts.
     *(Column(side, Float) for side in ("west", "south", "east", "north")),
     Column("recheck_queued", Boolean, nullable=False),
@@ -64,4 +88,43 @@ closures = Table(
     Column("until", Integer, index=True),
     # Fact modules remember a closure by its id.
     sqlite_autoincrement=True,
+)
+
+case_events = Table(
+    "case_events",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+    Column("at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("data", JSON, nullable=False),
+)
+
+call_backs = Table(
+    "call_backs",
+    metadata,
+    Column("ref", Text, primary_key=True),
+    Column("number", Text, nullable=False),
+    Column("expires_at", Timestamp, nullable=False, index=True),
+)
+
+phone_reports = Table(
+    "phone_reports",
+    metadata,
+    Column("ref", Text, primary_key=True),
+    Column("idempotency_key", Text, unique=True),
+    Column("taken_by", Text, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("published_at", Timestamp),
+)
+
+situation_reports = Table(
+    "situation_reports",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("as_of", Timestamp, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("content", JSON, nullable=False),
 )

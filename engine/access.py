@@ -17,6 +17,10 @@ type Code = Literal[
     "not_pending",
     "profile_version_gone",
     "not_policy_only",
+    "case_not_found",
+    "already_owned",
+    "not_owner",
+    "invalid_transition",
 ]
 
 ALL_RIGHTS: frozenset[Right] = frozenset({"read", "decide", "review"})

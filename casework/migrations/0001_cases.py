@@ -1,4 +1,4 @@
-"""Cases, their decisions and the closures in force."""
+"""Cases, their decisions and history, the closures in force, and phone and situation reports."""
 
 from alembic import op
 from sqlalchemy import (
@@ -20,7 +20,8 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "cases",
-        Column("id", Text, primary_key=True),
+        Column("number", Integer, primary_key=True),
+        Column("id", Text, nullable=False, unique=True),
         Column("route", Text, nullable=False),
         Column("ref", Text, nullable=False),
         Column("report", JSON, nullable=False),
@@ -33,6 +34,29 @@ def upgrade() -> None:
         Column("decision_id", Text, nullable=False),
         Column("review_id", Text, index=True),
         Column("created_at", String(24), nullable=False),
+        Column("updated_at", String(24), nullable=False),
+        Column("origin", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("rank", Integer, nullable=False, index=True),
+        Column("owner", Text, nullable=False, index=True),
+        Column("offered_to", Text, index=True),
+        Column("alarm_at", String(24), index=True),
+        Column("acknowledged_at", String(24)),
+        Column("escalation", Integer, nullable=False),
+        Column("escalated_to", Text),
+        Column("completed_at", String(24)),
+        Column("completed_by", Text),
+        Column("touched", Boolean, nullable=False),
+        Column("reopened_count", Integer, nullable=False),
+        Column("unread", Boolean, nullable=False),
+        Column("incident", Text, index=True),
+        Column("incident_fixed", Boolean, nullable=False),
+        Column("crew", Text),
+        Column("placed", JSON(none_as_null=True)),
+        Column("placed_name", Text),
+        Column("lon", Float),
+        Column("lat", Float, index=True),
         *(Column(side, Float) for side in ("west", "south", "east", "north")),
         Column("recheck_queued", Boolean, nullable=False),
         UniqueConstraint("route", "ref", name="one_case_for_each_report"),
@@ -54,4 +78,35 @@ def upgrade() -> None:
         Column("since", Integer, index=True),
         Column("until", Integer, index=True),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "case_events",
+        Column("seq", Integer, primary_key=True),
+        Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+        Column("at", String(24), nullable=False),
+        Column("by", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("data", JSON, nullable=False),
+    )
+    op.create_table(
+        "call_backs",
+        Column("ref", Text, primary_key=True),
+        Column("number", Text, nullable=False),
+        Column("expires_at", String(24), nullable=False, index=True),
+    )
+    op.create_table(
+        "phone_reports",
+        Column("ref", Text, primary_key=True),
+        Column("idempotency_key", Text, unique=True),
+        Column("taken_by", Text, nullable=False),
+        Column("created_at", String(24), nullable=False),
+        Column("published_at", String(24)),
+    )
+    op.create_table(
+        "situation_reports",
+        Column("number", Integer, primary_key=True),
+        Column("as_of", String(24), nullable=False),
+        Column("created_at", String(24), nullable=False),
+        Column("by", Text, nullable=False),
+        Column("content", JSON, nullable=False),
     )

@@ -1,0 +1,48 @@
+"""The settings of cases."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from casework.states import CLEARED, FORWARDED, KINDS, REPORTED, Kind, State
+
+_CONFIG = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+# A closed road is not done with: somebody has to reopen it.
+_COMPLETION: dict[Kind, list[State]] = {kind: [*CLEARED, FORWARDED] for kind in KINDS}
+
+
+class EscalationStep(BaseModel):
+    model_config = _CONFIG
+
+    to: Annotated[str, Field(min_length=1, max_length=100, pattern=r"\S")]
+    # Counted from the start of the alarm.
+    after_minutes: Annotated[float, Field(gt=0, le=10_080)]
+
+
+class CaseSettings(BaseModel):
+    model_config = _CONFIG
+
+    completion: dict[Kind, list[State]] = _COMPLETION
+    escalation: list[EscalationStep] = []
+    phone_trusted: bool = False
+    callback_hours: Annotated[float, Field(gt=0, le=8760)] = 72
+    incident_metres: Annotated[float, Field(ge=0, le=5000)] = 100
+    public_feed: bool = False
+    console_tiles: Literal["none", "gsi"] = "none"
+    office_name: Annotated[str, Field(max_length=100)] = ""
+
+    @field_validator("completion")
+    @classmethod
+    def _every_kind_can_end(cls, given: dict[Kind, list[State]]) -> dict[Kind, list[State]]:
+        for kind, states in given.items():
+            if not states or REPORTED in states:
+                raise ValueError(f"{kind} needs at least one state, and '{REPORTED}' is none")
+        return _COMPLETION | given
+
+    @field_validator("escalation")
+    @classmethod
+    def _in_order(cls, steps: list[EscalationStep]) -> list[EscalationStep]:
+        if any(a.after_minutes > b.after_minutes for a, b in pairwise(steps)):
+            raise ValueError("after_minutes counts from the alarm, so it must not go down the list")
+        return steps

@@ -1,0 +1,75 @@
+"""The states of a case, the ways between them, its kinds and its owners."""
+
+from typing import Literal
+
+from engine.access import RefusedError
+
+type State = Literal[
+    "reported",
+    "closure_ordered",
+    "barricaded",
+    "closed_by_other",
+    "reopened",
+    "rejected",
+    "nothing_found",
+    "forwarded",
+]
+type Kind = Literal["life", "urgent", "review", "routine"]
+
+REPORTED: State = "reported"
+CLOSURE_ORDERED: State = "closure_ordered"
+BARRICADED: State = "barricaded"
+CLOSED_BY_OTHER: State = "closed_by_other"
+REOPENED: State = "reopened"
+REJECTED: State = "rejected"
+NOTHING_FOUND: State = "nothing_found"
+FORWARDED: State = "forwarded"
+
+# In these the case's closure is in force, and in those it has ended. `forwarded` changes neither.
+CLOSED: tuple[State, ...] = (CLOSURE_ORDERED, BARRICADED, CLOSED_BY_OTHER)
+CLEARED: tuple[State, ...] = (REOPENED, REJECTED, NOTHING_FOUND)
+STATES: tuple[State, ...] = (REPORTED, *CLOSED, *CLEARED, FORWARDED)
+
+# Every move can be taken back. A road that was never closed cannot be reopened.
+TRANSITIONS: dict[str, tuple[State, ...]] = {
+    REPORTED: (*CLOSED, FORWARDED, NOTHING_FOUND, REJECTED),
+    CLOSURE_ORDERED: (BARRICADED, CLOSED_BY_OTHER, FORWARDED, *CLEARED, REPORTED),
+    BARRICADED: (REOPENED, CLOSED_BY_OTHER, FORWARDED, CLOSURE_ORDERED, REJECTED, REPORTED),
+    CLOSED_BY_OTHER: (REOPENED, CLOSURE_ORDERED, BARRICADED, FORWARDED, REJECTED, REPORTED),
+    FORWARDED: (*CLOSED, *CLEARED, REPORTED),
+    REOPENED: (*CLOSED, FORWARDED, REPORTED),
+    REJECTED: (REPORTED, *CLOSED, FORWARDED),
+    NOTHING_FOUND: (REPORTED, *CLOSED, FORWARDED),
+}
+
+LIFE: Kind = "life"
+URGENT_KIND: Kind = "urgent"
+REVIEW_KIND: Kind = "review"
+ROUTINE: Kind = "routine"
+KINDS: tuple[Kind, ...] = (LIFE, URGENT_KIND, REVIEW_KIND, ROUTINE)
+ALARMING: tuple[Kind, ...] = (LIFE, URGENT_KIND)
+
+# Between life and review lie the other urgent rules, at 1 + the rule's index.
+LIFE_RANK, REVIEW_RANK, ROUTINE_RANK = 0, 100_000, 200_000
+# Added to the rank of a completed case.
+COMPLETED_RANK = 1_000_000
+
+SYSTEM = "system"
+QUEUE_PREFIX = "queue:"
+URGENT_QUEUE, REVIEW_QUEUE = "queue:urgent", "queue:review"
+QUEUES = (URGENT_QUEUE, REVIEW_QUEUE)
+
+
+def is_person(owner: str) -> bool:
+    return owner != SYSTEM and not owner.startswith(QUEUE_PREFIX)
+
+
+def next_states(state: str) -> list[str]:
+    return list(TRANSITIONS[state])
+
+
+def require_transition(state: str, to: str) -> None:
+    if to not in TRANSITIONS[state]:
+        allowed = ", ".join(TRANSITIONS[state])
+        message = f"a case cannot go from {state} to {to}, only to {allowed}"
+        raise RefusedError("invalid_transition", message)
