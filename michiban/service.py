@@ -22,7 +22,10 @@ from connector.routes import bind_routes
 from engine.audit.retention import retain
 from engine.errors import InputError, StoreError
 from engine.queues import Queue
-from michiban.api import add_api
+from michiban.api import Gate, add_api
+from michiban.api.browsers import Browsers
+from michiban.console.pages import page_routes
+from michiban.console.sign_in import SignIn
 from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
 from michiban.settings import Settings
@@ -112,8 +115,8 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             workers.append(partial(retain, core.database, core.ledger, days, in_use))
         app = web.Application()
         connector = None
+        installation = core.state.secret("installation-id")
         if settings.broker:
-            installation = core.state.secret("installation-id")
             subscribed = {
                 subscription_id(installation, key): bound.route
                 for key, bound in routes.items()
@@ -140,7 +143,11 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             url=url, core=core, desk=desk, connector=connector, warmup=warmup, work=work
         )
         app.add_routes([web.get("/healthz", service.answer_health)])
-        add_api(app, core, service.closures_in_force, settings.requests_per_minute)
+        browsers = Browsers(installation, settings.public_url)
+        gate = Gate(core.database, browsers, requests_per_minute=settings.requests_per_minute)
+        add_api(app, core, service.closures_in_force, gate)
+        about = {"office_name": settings.office_name, "tiles": settings.console_tiles}
+        app.add_routes([*SignIn(core, gate, about).routes, *page_routes(settings.console_tiles)])
         app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()

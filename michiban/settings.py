@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from casework.settings import CaseSettings
 from connector.settings import ConnectorSettings, HttpUrl
 from engine.asking import DEADLINE_S
 from engine.documents import load_document
@@ -18,7 +19,7 @@ from engine.profiles.schema import ModelId
 DEFAULT_FILE = Path("michiban.yaml")
 _PATHS = ("area", "state", "profiles", "broker_ca", "mqtt_ca", "weights")
 _MODEL_PATHS = ("weights", "ca")
-_FILE_ONLY = ("routes", "modules", "models", "callback_destinations")
+_FILE_ONLY = ("routes", "modules", "models", "callback_destinations", "completion", "escalation")
 
 _Path = Annotated[Path, Field(strict=False)]
 
@@ -44,7 +45,7 @@ class ModelSettings(BaseModel):
         return dict(self.model_extra or {})
 
 
-class Settings(ConnectorSettings):
+class Settings(ConnectorSettings, CaseSettings):
     area: _Path | None = None
     valhalla: HttpUrl | None = None
     state: _Path = Path("michiban-state")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Boolean, Column, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, MetaData, Table, Text, UniqueConstraint
 
 from engine.store import Schema, Timestamp
 
@@ -24,4 +24,26 @@ tokens = Table(
     Column("expires_at", Timestamp),
     Column("revoked_at", Timestamp),
     UniqueConstraint("sha256", name="one_row_for_each_token"),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # The name without case and spaces.
+    Column("key", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("disabled_at", Timestamp),
+    UniqueConstraint("key", name="one_account_for_each_name"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("account", Text, ForeignKey("accounts.name"), nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("used_at", Timestamp, nullable=False),
 )

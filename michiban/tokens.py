@@ -14,7 +14,8 @@ from engine.access import ALL_RIGHTS, Caller, Right
 from engine.clock import format_time, now
 from engine.errors import InputError
 from engine.store import Database
-from michiban.tables import tokens
+from michiban import names
+from michiban.tables import accounts, tokens
 
 ROLES: Mapping[str, frozenset[Right]] = {
     "client": frozenset({"decide", "read"}),
@@ -87,6 +88,11 @@ def create(connection: Connection, token: Token) -> str:
             "a client's name has 1 to 100 letters, digits, spaces and . _ - @, "
             "and starts with a letter or digit"
         )
+    key = names.key_of(token.client)
+    if key == names.SYSTEM:
+        raise InputError(f"the name '{names.SYSTEM}' is kept for cases that no person owns")
+    if connection.execute(accounts.select().where(accounts.c.key == key)).first():
+        raise InputError(f"'{token.client}' is the name of an account: choose another client")
     if token.role not in ROLES:
         raise InputError(f"there is no role '{token.role}' (use {', '.join(ROLES)})")
     if token.test and "decide" not in ROLES[token.role]:

@@ -7,11 +7,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from engine.jsontext import dump_json
-from michiban.api.docs_page import CONTENT_POLICY, docs_page
+from michiban.api.docs_page import docs_page
 from michiban.api.gate import GATE, Gate
 from michiban.api.handlers import ClosuresInForce, Handlers
 from michiban.api.openapi import openapi_document
-from michiban.api.replies import JSON, errors_as_json, text_reply
+from michiban.api.replies import JSON, errors_as_json, page_reply, text_reply
 from michiban.api.routes import ROUTES, Answer
 from michiban.core import Core
 
@@ -19,11 +19,11 @@ _document = cache(openapi_document)
 
 
 def add_api(
-    app: web.Application, core: Core, closures_in_force: ClosuresInForce, requests_per_minute: int
+    app: web.Application, core: Core, closures_in_force: ClosuresInForce, gate: Gate
 ) -> None:
     """Add the routes under /v1 and their docs. Errors of every route become JSON."""
     app.middlewares.extend([errors_as_json, _unrouted_needs_a_token])
-    app[GATE] = Gate(core.database, requests_per_minute=requests_per_minute)
+    app[GATE] = gate
     handlers = Handlers(core.operations, core.sources, closures_in_force)
     routes = [(route.method, route.path, route.answer) for route in ROUTES]
     for method, path, answer in [*routes, ("GET", "/v1/profiles/{profile}/graph", Handlers.graph)]:
@@ -33,13 +33,13 @@ def add_api(
 
 
 async def _with_token(handlers: Handlers, answer: Answer, request: web.Request) -> web.Response:
-    return await answer(handlers, request, await request.app[GATE].caller_of(request))
+    return await answer(handlers, request, await request.app[GATE].visitor_of(request))
 
 
 @web.middleware
 async def _unrouted_needs_a_token(request: web.Request, handler: Handler) -> web.StreamResponse:
     if request.match_info.http_exception and request.path.startswith("/v1/"):
-        await request.app[GATE].caller_of(request)
+        await request.app[GATE].visitor_of(request)
     return await handler(request)
 
 
@@ -48,9 +48,7 @@ async def _openapi(request: web.Request) -> web.Response:
 
 
 async def _docs(request: web.Request) -> web.Response:
-    reply = text_reply(docs_page(_document()).encode(), "text/html")
-    reply.headers["Content-Security-Policy"] = CONTENT_POLICY
-    return reply
+    return page_reply(docs_page(_document()).encode())
 
 
 def _without_request_text(record: logging.LogRecord) -> bool:

@@ -8,8 +8,6 @@ from typing import Any
 
 type _Json = Mapping[str, Any]
 
-CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-
 _STYLE = """
 :root{color-scheme:light dark}
 body{font:16px/1.5 system-ui,sans-serif;max-width:56rem;margin:auto;padding:1rem}

@@ -8,7 +8,9 @@ from aiohttp import web
 
 from engine.access import Caller
 from engine.store import Database
+from michiban.api.browsers import Browsers
 from michiban.api.replies import refusal
+from michiban.sessions import Person, person_of
 from michiban.tokens import authenticate
 
 
@@ -19,6 +21,7 @@ class RateLimit:
         self.per_minute = per_minute
         self._clock_s = clock_s
         self._buckets: dict[str, tuple[float, float]] = {}
+        self._swept_s = clock_s()
 
     def take(self, client: str) -> float:
         """Count a request and return 0, or return the seconds until one would be let in."""
@@ -28,33 +31,66 @@ class RateLimit:
         if left < 1:
             return (1 - left) / per_second
         self._buckets[client] = left - 1, now_s
+        if now_s - self._swept_s > 60:
+            # A bucket left for a minute is full again, and strangers choose some of the keys.
+            self._buckets = {k: b for k, b in self._buckets.items() if now_s - b[1] < 60}
+            self._swept_s = now_s
         return 0
+
+    def give_back(self, client: str) -> None:
+        if bucket := self._buckets.get(client):
+            self._buckets[client] = bucket[0] + 1, bucket[1]
 
 
 class Gate:
-    def __init__(self, database: Database, *, requests_per_minute: int) -> None:
+    def __init__(self, database: Database, browsers: Browsers, *, requests_per_minute: int) -> None:
         self._database = database
+        self.browsers = browsers
         self._limit = RateLimit(requests_per_minute)
+
+    async def visitor_of(self, request: web.Request) -> Caller:
+        """The holder of the bearer token if one is sent, or else the person who is signed in."""
+        if _token_of(request) is None and self.browsers.cookie in request.cookies:
+            return await self.person_of(request)
+        return await self.caller_of(request)
 
     async def caller_of(self, request: web.Request) -> Caller:
         """The holder of the request's bearer token. Raises the 401 or 429 reply."""
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise _unauthorized("send a token as `Authorization: Bearer TOKEN`")
-        caller = await authenticate(self._database, token.strip())
+        if (token := _token_of(request)) is None:
+            raise unauthorized("send a token as `Authorization: Bearer TOKEN`")
+        caller = await authenticate(self._database, token)
         if caller is None:
-            raise _unauthorized("the token is unknown, expired or revoked")
-        if wait_s := self._limit.take(caller.client):
-            message = (
-                f"this client is past the limit of {self._limit.per_minute:,} requests a minute"
-            )
-            retry = {"Retry-After": str(math.ceil(wait_s))}
-            raise refusal(web.HTTPTooManyRequests, "rate_limited", message, retry)
+            raise unauthorized("the token is unknown, expired or revoked")
+        self._count(caller)
         return caller
+
+    async def person_of(self, request: web.Request) -> Person:
+        """Whose session the cookie names. Raises the 401, 403 or 429 reply."""
+        person = await person_of(self._database, request.cookies.get(self.browsers.cookie, ""))
+        if person is None:
+            raise unauthorized("you are not signed in, or the session has ended")
+        self.browsers.require_own_page(request, person.csrf)
+        self._count(person)
+        return person
+
+    def _count(self, caller: Caller) -> None:
+        if wait_s := self._limit.take(caller.client):
+            limit = f"{self._limit.per_minute:,} requests a minute"
+            raise too_many(f"this client is past the limit of {limit}", wait_s)
 
 
 GATE = web.AppKey("gate", Gate)
 
 
-def _unauthorized(message: str) -> web.HTTPError:
+def unauthorized(message: str) -> web.HTTPError:
     return refusal(web.HTTPUnauthorized, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+
+
+def too_many(message: str, wait_s: float) -> web.HTTPError:
+    retry = {"Retry-After": str(math.ceil(wait_s))}
+    return refusal(web.HTTPTooManyRequests, "rate_limited", message, retry)
+
+
+def _token_of(request: web.Request) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None

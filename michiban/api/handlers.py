@@ -19,6 +19,7 @@ from michiban.api.facts import read_facts_request
 from michiban.api.reading import body_of, query_of
 from michiban.api.replies import error_reply, json_reply, text_reply
 from michiban.fact_choice import GEOSPATIAL_TYPES, usual_facts
+from michiban.sessions import Person
 
 type ClosuresInForce = Callable[[], Awaitable[list[dict[str, Any]]]]
 
@@ -64,7 +65,8 @@ class Handlers:
         if caller.test:
             caller.require("review")
         decision = request.match_info["id"]
-        await self._operations.feedback(caller, decision, await body_of(request, FeedbackBody))
+        body = await body_of(request, FeedbackBody, **_signature(caller))
+        await self._operations.feedback(caller, decision, body)
         return web.Response(status=204)
 
     async def reviews(self, request: web.Request, caller: Caller) -> web.Response:
@@ -75,7 +77,7 @@ class Handlers:
     async def resolve(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("review")
         decision = request.match_info["id"]
-        body = await body_of(request, ResolveBody)
+        body = await body_of(request, ResolveBody, **_signature(caller))
         return json_reply(await self._operations.resolve(caller, decision, body))
 
     async def close(self, request: web.Request, caller: Caller) -> web.Response:
@@ -121,6 +123,11 @@ class Handlers:
         reply: dict[str, Any] = {} if asked.id is None else {"id": asked.id}
         reply["facts"] = {name: fact.to_json() for name, fact in found.items()}
         return json_reply(reply | ({"warnings": asked.warnings} if asked.warnings else {}))
+
+
+def _signature(caller: Caller) -> dict[str, str]:
+    """An application says for whom it acts. A person acts under their own name only."""
+    return {"by": caller.client} if isinstance(caller, Person) else {}
 
 
 def _profile_of(request: web.Request, caller: Caller) -> str:

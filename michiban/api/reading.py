@@ -71,12 +71,23 @@ def idempotency_key_of(request: web.Request) -> str | None:
     return keys[0] if keys else None
 
 
-async def body_of[B: Strict](request: web.Request, model: type[B]) -> B:
-    """The body is JSON whatever its Content-Type says: `curl -d` calls it a form."""
+async def body_of[B: Strict](request: web.Request, model: type[B], **fixed: Any) -> B:
+    """The body is JSON whatever its Content-Type says: `curl -d` calls it a form.
+
+    It may be left out if no field is required. `fixed` fields replace what was sent.
+    """
     raw = await bytes_of(request)
-    if len(raw) <= _ON_THE_LOOP_BYTES:
-        return read_body(model, parse_json(raw))
-    return await asyncio.to_thread(lambda: read_body(model, parse_json(raw)))
+
+    def read() -> B:
+        data = parse_json(raw) if raw or needs_a_body(model) else {}
+        return read_body(model, data | fixed if isinstance(data, dict) else data)
+
+    return read() if len(raw) <= _ON_THE_LOOP_BYTES else await asyncio.to_thread(read)
+
+
+def needs_a_body(model: Any) -> bool:
+    fields = getattr(model, "model_fields", None)
+    return fields is None or any(field.is_required() for field in fields.values())
 
 
 async def bytes_of(request: web.Request) -> bytes:

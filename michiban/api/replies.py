@@ -11,6 +11,7 @@ from aiohttp.typedefs import Handler
 from engine.access import Code, RefusedError
 from engine.errors import InputError, ModelError, StoreError
 from engine.jsontext import LimitError, dump_json
+from michiban.api.browsers import document_policy
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,10 @@ STATUS_OF: Mapping[Code, int] = {
     "forbidden": 403,
     "profile_not_found": 404,
     "decision_not_found": 404,
+    "case_not_found": 404,
+    "already_owned": 409,
+    "not_owner": 409,
+    "invalid_transition": 409,
     "idempotency_conflict": 409,
     "resolved_by_person": 409,
     "not_pending": 409,
@@ -38,6 +43,13 @@ def text_reply(body: bytes, content_type: str, status: int = 200) -> web.Respons
     return web.Response(
         body=body, status=status, content_type=content_type, charset="utf-8", headers=_HEADERS
     )
+
+
+def page_reply(page: bytes) -> web.Response:
+    """A page to read or print, in which nothing runs."""
+    reply = text_reply(page, "text/html")
+    reply.headers["Content-Security-Policy"] = document_policy(page)
+    return reply
 
 
 def error_reply(status: int, code: str, message: str) -> web.Response:

@@ -6,7 +6,20 @@ import sys
 import typer
 
 from engine.errors import InputError, MichibanError
-from michiban.cli import area, demo, doctor, facts, log, mcp, profile, router, serve, stats, token
+from michiban.cli import (
+    account,
+    area,
+    demo,
+    doctor,
+    facts,
+    log,
+    mcp,
+    profile,
+    router,
+    serve,
+    stats,
+    token,
+)
 from michiban.cli.ask import ask
 from michiban.cli.inbox import app as inbox
 from michiban.cli.model import app as model
@@ -38,6 +51,7 @@ app.add_typer(inbox, name="inbox")
 app.add_typer(outbox, name="outbox")
 app.command()(stats.stats)
 app.add_typer(token.app, name="token")
+app.add_typer(account.app, name="account")
 
 
 def main() -> None:

@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,11 +11,11 @@ from engine.clock import format_time, now, parse_time
 from engine.errors import InputError
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import folder_of, in_transaction
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from michiban.state import StateFolder
     from michiban.tokens import Token
 
 app = typer.Typer(help="Create, list, rotate and revoke API tokens.", no_args_is_help=True)
@@ -68,8 +66,8 @@ def create(
         trusted=trusted,
         test=test,
     )
-    folder = _folder(state, config, may_be_new=True)
-    typer.echo(_in_transaction(folder, lambda connection: tokens.create(connection, token)))
+    folder = folder_of(state, config, may_be_new=True)
+    typer.echo(in_transaction(folder, lambda connection: tokens.create(connection, token)))
 
 
 @app.command("list")
@@ -81,7 +79,7 @@ def list_(
 
     from michiban import tokens
 
-    known = _in_transaction(_folder(state, config), tokens.listed)
+    known = in_transaction(folder_of(state, config), tokens.listed)
     if as_json:
         for token in known:
             print_json(token.to_json())
@@ -119,7 +117,7 @@ def rotate(
         expires_at = found[0].expires_at if expires is None else _expiry(expires)
         return tokens.rotate(connection, found[0], expires_at=expires_at)
 
-    typer.echo(_in_transaction(_folder(state, config), work))
+    typer.echo(in_transaction(folder_of(state, config), work))
 
 
 @app.command()
@@ -138,7 +136,7 @@ def revoke(
             tokens.revoke(connection, token)
         return [f"revoked {token.id} of {token.client}" for token in found]
 
-    for line in _in_transaction(_folder(state, config), work) or ["already revoked"]:
+    for line in in_transaction(folder_of(state, config), work) or ["already revoked"]:
         err.print(printable(line))
 
 
@@ -149,8 +147,8 @@ def callback_secret(
     """Print the secret that a client's callbacks are signed with."""
     from michiban import tokens
 
-    folder = _folder(state, config)
-    if all(token.client != client for token in _in_transaction(folder, tokens.listed)):
+    folder = folder_of(state, config)
+    if all(token.client != client for token in in_transaction(folder, tokens.listed)):
         raise InputError("no token has that client (`michiban token list` shows them)")
     typer.echo(folder.callback_secret(client))
 
@@ -188,21 +186,3 @@ def _expiry(text: str) -> datetime | None:
     raise InputError(
         "--expires takes a span such as 12h or 90d, a date such as 2030-03-31, or never"
     )
-
-
-def _folder(state: Path | None, config: Path | None, *, may_be_new: bool = False) -> "StateFolder":
-    from michiban.settings import load_settings
-    from michiban.state import StateFolder
-
-    path = load_settings(config, state=state).state
-    return StateFolder(path) if may_be_new else StateFolder.existing(path)
-
-
-def _in_transaction[T](folder: "StateFolder", work: "Callable[[Connection], T]") -> T:
-    import asyncio
-
-    async def run() -> T:
-        async with folder.open_database() as database:
-            return await database.write(work)
-
-    return asyncio.run(run())

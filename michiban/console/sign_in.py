@@ -1,0 +1,111 @@
+"""Signing in and out."""
+
+import asyncio
+import hmac
+import logging
+from datetime import timedelta
+from hashlib import sha256
+from typing import Annotated, Any
+
+from aiohttp import web
+from pydantic import Field
+
+from engine.questions import Strict
+from michiban import accounts, names, passwords, sessions
+from michiban.api.browsers import same_secret
+from michiban.api.gate import Gate, RateLimit, too_many, unauthorized
+from michiban.api.reading import body_of
+from michiban.api.replies import json_reply
+from michiban.core import Core
+
+logger = logging.getLogger(__name__)
+
+PATH = "/console/api/session"
+FAILURES_FOR_A_NAME, FAILURES_FROM_AN_ADDRESS = 5, 30
+
+_REMEMBERED = timedelta(days=365)
+
+
+class Credentials(Strict):
+    name: Annotated[str, Field(max_length=200)]
+    password: Annotated[str, Field(max_length=1000, repr=False)]
+
+
+class SignIn:
+    """Failures are counted by the minute, and no account is ever locked.
+
+    A browser that has signed in under a name carries proof of it and is counted apart, so a
+    stranger's guesses, even through the same proxy, do not keep that browser out.
+    """
+
+    def __init__(self, core: Core, gate: Gate, about: dict[str, Any]) -> None:
+        self._database, self._gate, self._about = core.database, gate, about
+        self._browsers = gate.browsers
+        self._key = core.state.secret("browser-key").encode()
+        self._for_name = RateLimit(FAILURES_FOR_A_NAME)
+        self._from_address = RateLimit(FAILURES_FROM_AN_ADDRESS)
+        # One hash at a time in each line, so that guessing cannot starve the reports.
+        self._lines = {known: asyncio.Lock() for known in (True, False)}
+        self.routes = [
+            web.post(PATH, self._sign_in),
+            web.get(PATH, self._current),
+            web.delete(PATH, self._sign_out),
+        ]
+
+    async def _sign_in(self, request: web.Request) -> web.Response:
+        self._browsers.require_own_origin(request)
+        given = await body_of(request, Credentials)
+        key = names.key_of(given.name)
+        mark, proof = f"{self._browsers.cookie}-{self._mac('mark', key)[:8]}", self._mac("is", key)
+        known = same_secret(request.cookies.get(mark, ""), proof)
+        counted = [(self._for_name, proof)]
+        if not known:
+            address = request.remote or ""
+            counted = [(self._from_address, address), (self._for_name, f"{address} {proof}")]
+        for limit, who in counted:
+            if wait_s := limit.take(who):
+                raise too_many("too many failed sign-ins: wait a moment", wait_s)
+        secret = await self._begin(given, self._lines[known])
+        person = await sessions.person_of(self._database, secret) if secret else None
+        if secret is None or person is None:
+            # Without the name, which may be a password typed in the wrong field.
+            logger.warning("a sign-in from %s failed", request.remote)
+            raise unauthorized("the name or the password is wrong")
+        for limit, who in counted:
+            limit.give_back(who)
+        await self._end(request)
+        reply = self._reply(person)
+        self._browsers.keep(reply, self._browsers.cookie, secret, sessions.LONGEST)
+        self._browsers.keep(reply, mark, proof, _REMEMBERED, path="")
+        return reply
+
+    async def _current(self, request: web.Request) -> web.Response:
+        return self._reply(await self._gate.person_of(request))
+
+    async def _sign_out(self, request: web.Request) -> web.Response:
+        await self._gate.person_of(request)
+        await self._end(request)
+        reply = web.Response(status=204)
+        self._browsers.keep(reply, self._browsers.cookie, "", timedelta())
+        return reply
+
+    async def _begin(self, given: Credentials, line: asyncio.Lock) -> str | None:
+        account = await self._database.read(lambda c: accounts.find(c, given.name))
+        stored = account.password_hash if account else None
+        async with line:
+            right = await asyncio.to_thread(passwords.matches, given.password, stored)
+        if account is None or not right:
+            return None
+        return await self._database.write(lambda c: sessions.begin(c, account))
+
+    async def _end(self, request: web.Request) -> None:
+        if secret := request.cookies.get(self._browsers.cookie):
+            await self._database.write(lambda c: sessions.end(c, secret))
+
+    def _reply(self, person: sessions.Person) -> web.Response:
+        own = {"name": person.client, "role": person.role, "csrf": person.csrf}
+        return json_reply(own | self._about)
+
+    def _mac(self, purpose: str, key: str) -> str:
+        text = f"{purpose} {key}".encode(errors="backslashreplace")
+        return hmac.new(self._key, text, sha256).hexdigest()

@@ -1,0 +1,15 @@
+"""Accounts and tokens own cases and sign the log by name, so they share one set of names."""
+
+import unicodedata
+
+SYSTEM = "system"
+
+
+def tidy(name: str) -> str:
+    """As it is stored: full-width letters and spaces become plain ones."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+def key_of(name: str) -> str:
+    """Names with one key would be taken for each other: 山田太郎 and 山田 太郎, Sato and sato."""
+    return tidy(name).replace(" ", "").casefold()
