@@ -23,13 +23,13 @@ _MAX_CELL_CHARACTERS = 16_000
 
 def header() -> bytes:
     """Without the byte order mark, Japanese Excel would read Shift_JIS."""
-    return codecs.BOM_UTF8 + _line([*_OF_DECISION, "review", *_OF_REVIEW[1:], *_NESTED])
+    return codecs.BOM_UTF8 + line([*_OF_DECISION, "review", *_OF_REVIEW[1:], *_NESTED])
 
 
 def row(record: Mapping[str, Any]) -> bytes:
     review = record.get("review", {})
     nested = (record.get(name) for name in _NESTED)
-    return _line(
+    return line(
         [
             *(record.get(name) for name in _OF_DECISION),
             *(review.get(name) for name in _OF_REVIEW),
@@ -38,10 +38,11 @@ def row(record: Mapping[str, Any]) -> bytes:
     )
 
 
-def _line(values: Iterable[Any]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_cell, values))
-    return line.getvalue().encode(errors="backslashreplace")
+def line(values: Iterable[Any]) -> bytes:
+    """One row, ended with CRLF, in which no cell is taken for a formula."""
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(map(_cell, values))
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def _cell(value: Any) -> str:
