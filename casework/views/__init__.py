@@ -1,0 +1,1 @@
+"""What people read of cases: the queue, the handover and the figures."""

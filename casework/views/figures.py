@@ -1,0 +1,66 @@
+"""How quickly cases are acknowledged and completed, and how many need nobody."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from casework.tables import case_events, cases
+from casework.views.listing import in_scope
+from engine import clock
+from engine.access import Caller
+
+
+def figures(connection: Connection, caller: Caller, hours: float | None) -> dict[str, Any]:
+    """Of the cases that began in the last `hours`, or of all."""
+    caller.require("read")
+    c = cases.c
+    wanted = [in_scope(caller)]
+    if hours is not None:
+        wanted.append(c.created_at >= clock.now() - timedelta(hours=hours))
+    columns = select(c.created_at, c.completed_at, c.touched, c.reopened_count)
+    rows = connection.execute(columns.where(*wanted)).all()
+    done = [row for row in rows if row.completed_at]
+    alone = sum(not row.touched for row in done)
+    return {
+        "cases": len(rows),
+        "completed": len(done),
+        "acknowledge_s": _spread(_waits(connection, wanted)),
+        "complete_s": _spread([row.completed_at - row.created_at for row in done]),
+        "share_without_person": round(alone / len(done), 4) if done else None,
+        "reopened": sum(row.reopened_count > 0 for row in rows),
+    }
+
+
+def _waits(connection: Connection, wanted: Sequence[Any]) -> list[timedelta]:
+    """Each alarm's wait, from the decision that raised it: a case may turn urgent hours in."""
+    e = case_events.c
+    query = select(e.case_id, e.at, e.kind, e.data).join(cases, cases.c.id == e.case_id)
+    query = query.where(*wanted, e.kind.in_(("created", "decided", "acknowledged")))
+    raised: dict[str, datetime] = {}
+    known: dict[str, str] = {}
+    waits = []
+    for event in connection.execute(query.order_by(e.seq)):
+        if event.kind == "acknowledged":
+            if since := raised.pop(event.case_id, None):
+                waits.append(event.at - since)
+        elif event.data.get("action") == "urgent":
+            # Deciding again with the same kind, as when other closures change, is no new alarm.
+            kind = event.data.get("kind") or known.get(event.case_id, "")
+            if known.get(event.case_id) != kind:
+                raised.setdefault(event.case_id, event.at)
+            known[event.case_id] = kind
+        else:
+            known.pop(event.case_id, None)
+    return waits
+
+
+def _spread(spans: Sequence[timedelta]) -> dict[str, float | None]:
+    """The 95th percentile is by nearest rank, so it is a time that some case took."""
+    seconds = sorted(max(span.total_seconds(), 0) for span in spans)
+    if not (count := len(seconds)):
+        return {"median": None, "p95": None}
+    median = (seconds[(count - 1) // 2] + seconds[count // 2]) / 2
+    return {"median": round(median, 3), "p95": round(seconds[math.ceil(0.95 * count) - 1], 3)}

@@ -1,0 +1,53 @@
+"""Finding cases by number, road name or text."""
+
+import re
+import unicodedata
+
+from sqlalchemy import ColumnElement, and_, or_, true
+
+from casework.tables import cases
+
+_NUMBER = re.compile(r"(?:#|no\.?|第)?([0-9]{1,9})[番号]?")
+_TEXTS = (
+    cases.c.placed_name,
+    cases.c.report["roadName"]["value"].as_string(),
+    cases.c.report["description"]["value"].as_string(),
+)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def _spellings() -> dict[str, set[str]]:
+    """By its plain form, each way to write a character: in either width and either case."""
+    kana = [chr(code) for code in range(0xFF61, 0xFF9E)]
+    written = [chr(code) for code in (*range(0x41, 0x5B), *range(0xFF01, 0xFF5F))]
+    found: dict[str, set[str]] = {}
+    for form in (*written, *kana, *(each + mark for each in kana for mark in "\uff9e\uff9f")):
+        found.setdefault(_folded(form), set()).add(form)
+    return found
+
+
+_SPELLINGS = _spellings()
+
+
+def matching(text: str) -> ColumnElement[bool]:
+    """Every word is in the road name or the text; or the whole is the case's number or ref."""
+    words = _folded(text).split()
+    if not words:
+        return true()
+    found = and_(*(or_(*(each.regexp_match(_pattern(word)) for each in _TEXTS)) for word in words))
+    found |= cases.c.ref == text.strip()
+    number = _NUMBER.fullmatch("".join(words))
+    if number is None:
+        return found
+    # With a number sign, nothing but the number is meant.
+    exact = cases.c.number == int(number[1])
+    return exact if words[0].startswith("#") else exact | found
+
+
+def _pattern(word: str) -> str:
+    """In the syntax that Python, which serves SQLite, and PostgreSQL share."""
+    choices = (sorted({char, char.upper(), *_SPELLINGS.get(char, ())}) for char in word)
+    return "".join(f"(?:{'|'.join(map(re.escape, forms))})" for forms in choices)
