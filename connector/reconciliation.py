@@ -22,6 +22,7 @@ from connector.brokers import Page
 from connector.census import Progress
 from connector.inbox import Entry, queue_key
 from connector.parts import Parts
+from connector.phoned import without_echo
 from connector.reading import Reader
 from connector.reports import report_of
 from connector.settings import Route
@@ -145,7 +146,7 @@ class Reconciler:
                 route.type, modified_since=since, offset=offset, limit=PAGE_SIZE
             )
             ids, found = await asyncio.to_thread(_read_page, page, reader, route)
-            compare = partial(self._compare, route=route, ids=ids, found=found, first_at=first_at)
+            compare = partial(self._compare, reader=reader, ids=ids, found=found, first_at=first_at)
             missed += await self._parts.database.write(compare) if ids else 0
             offset += len(page.entities)
             if not page.entities or offset >= page.total:
@@ -155,12 +156,13 @@ class Reconciler:
         self,
         connection: Connection,
         *,
-        route: Route,
+        reader: Reader,
         ids: set[str],
         found: list[_Found],
         first_at: datetime,
     ) -> int:
         """Queue what differs from its case. Gives how many of those no notification has brought."""
+        route = reader.route
         census.note_seen(connection, route.key, ids)
         cases, inbox = find_cases(connection, route.key, ids), self._parts.inbox.queue
         resting, new_resting = census.resting_hashes(connection, route.key, ids), {}
@@ -171,7 +173,8 @@ class Reconciler:
             over = case is None and resting.get(report.ref) == report.input_hash
             if old and not over and restriction_of(report.entity).status == "open":
                 new_resting[report.ref], over = report.input_hash, True
-            if case and (route.requires or case.report.input_hash == report.input_hash):
+            inputs = without_echo(report, case, reader).input_hash
+            if case and (route.requires or case.report.input_hash == inputs):
                 self._repair(connection, case, entity.get(route.attribute))
             elif not route.requires and not over:
                 as_of = entity.get("modifiedAt")

@@ -1,6 +1,7 @@
 """The result Property that is written back to a report's entity."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,9 +19,9 @@ _RESERVED = (
     *("createdAt", "modifiedAt", "deletedAt", "previousValue", "languageMap", "location"),
     *("decision", "decisionId", "decidedAction", "profile", "profileVersion", "policyRule"),
     *("model", "inputHash", "reportProblem", "reviewStatus", "finalAction", "reviewedAt"),
-    "reviewId",
+    *("reviewId", "caseId", "state", "owner", "incident"),
 )
-_IDENTIFYING = ("decisionId", "reviewId", "reviewStatus")
+_IDENTIFYING = ("decisionId", "reviewId", "reviewStatus", "caseId", "state", "owner", "incident")
 
 
 class ResultFormat:
@@ -62,6 +63,10 @@ class ResultFormat:
         values: dict[str, Any] = {
             "decisionId": decision.id,
             "decidedAction": decision.action if decision.action != case.action else None,
+            "caseId": case.id,
+            "state": case.state,
+            "owner": case.owner,
+            "incident": case.incident,
             "inputHash": case.report.input_hash,
             "reportProblem": " ".join(case.report.problems),
             "reviewId": review and case.review_id,
@@ -123,7 +128,12 @@ def shows(shown: object, result: Mapping[str, Any]) -> bool:
     if "decisionId" not in found:
         # The form has no sub-attributes, and writing again would not give it any.
         return True
-    return all(found.get(name) == _bare(result.get(name)) for name in _IDENTIFYING)
+    return all(_text(found.get(name)) == _text(_bare(result.get(name))) for name in _IDENTIFYING)
+
+
+def _text(value: object) -> str:
+    """NGSI-v2 holds the brackets of an owner's name in full width."""
+    return unicodedata.normalize("NFKC", str(value))
 
 
 def _bare(attribute: object) -> object:

@@ -60,7 +60,7 @@ gauges = Table(
     Column("heard_at", Timestamp),
 )
 
-# Each time that a case became urgent.
+# Each alarm of a case.
 alerts = Table(
     "alerts",
     metadata,
@@ -79,4 +79,7 @@ alerts = Table(
     Column("urgent", Boolean, nullable=False),
     Column("road_open", Boolean, nullable=False),
     Column("input_hash", Text),
+    # The latest alarm that it stands for, and whether the case was of danger to life.
+    Column("alarm_at", Timestamp),
+    Column("life", Boolean, nullable=False),
 )

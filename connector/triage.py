@@ -11,6 +11,7 @@ from casework.cases import Case, Report, find_case, record_repeat, rests_on, was
 from connector import census
 from connector.inbox import Entry
 from connector.parts import Parts
+from connector.phoned import is_undelivered, without_echo
 from connector.reading import Reader
 from connector.reports import report_of
 from connector.routes import BoundRoute
@@ -54,6 +55,8 @@ class Triage:
     async def reread(self, job: Job) -> None:
         """Put the entity in the inbox as the broker has it now."""
         key, entity_id = job.payload["route"], job.payload["id"]
+        if await self._database.read(partial(is_undelivered, ref=entity_id)):
+            return
         bound, case = self._route(key), await self._case(key, entity_id)
         raw = await self._parts.broker_of(bound.route).get_entity(entity_id, bound.route.type)
         entry = None
@@ -82,6 +85,7 @@ class Triage:
 
     async def _report(self, entry: Entry, report: Report) -> None:
         case = await self._case(report.route, report.ref)
+        report = without_echo(report, case, self._readers[report.route])
         # Notifications have caught up once one of them has said what the broker holds.
         report = replace(report, ahead=entry.read and entry.notified != report.input_hash)
         if case is None:
@@ -127,7 +131,7 @@ class Triage:
 
     def _pass_on(self, connection: Connection, case: Case, decision: Decision) -> None:
         report = case.report
-        if not report.deleted:
+        if not report.deleted and not is_undelivered(connection, report.ref):
             census.note_seen(connection, report.route, [report.entity["id"]])
         entry = partial(
             Entry,

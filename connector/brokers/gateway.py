@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from connector.brokers.idempotency import key_header
 from connector.brokers.oauth import Tokens
 from connector.brokers.protocol import BrokerRefusedError, BrokerUnavailableError, Entity
 from connector.brokers.transport import json_of, open_client, send
@@ -46,6 +47,7 @@ class Gateway:
     ) -> httpx.Response:
         content = None if body is None else dump_json(body)
         sent = {**headers} | ({} if body is None else {"Content-Type": "application/json"})
+        sent |= key_header(path, content)
         if self._settings.broker_api_key:
             sent["X-Api-Key"] = self._settings.broker_api_key
 

@@ -57,4 +57,6 @@ def upgrade() -> None:
         Column("urgent", Boolean, nullable=False),
         Column("road_open", Boolean, nullable=False),
         Column("input_hash", Text),
+        Column("alarm_at", String(24)),
+        Column("life", Boolean, nullable=False),
     )

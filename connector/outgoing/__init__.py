@@ -1,4 +1,4 @@
-"""What goes to the broker: results, Decision entities and Alerts.
+"""What goes to the broker: results, Decision entities, Alerts and phone reports.
 
 A job names what to send and never holds it. The content is read when the job runs, so no retry,
 however late, can send anything old.
@@ -11,9 +11,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from casework.cases import Case
+from casework.history import Event
 from connector.outgoing.alerts import Alerts
 from connector.outgoing.courier import Courier
 from connector.outgoing.decision_entities import DecisionEntities
+from connector.outgoing.phone_entities import PhoneEntities
 from connector.outgoing.write_back import WriteBack
 from connector.parts import Parts
 from engine.decisions import Decision
@@ -34,7 +36,9 @@ class Outgoing:
         self._results = WriteBack(parts, courier)
         self._alerts = Alerts(parts, courier)
         self._decisions = DecisionEntities(parts, courier)
+        self._phoned = PhoneEntities(parts, courier, self._results)
         parts.desk.listeners.append(self._on_change)
+        parts.desk.watchers.append(self._on_event)
 
     async def work(self) -> None:
         """Until cancelled. In shadow mode, what an earlier run left in the queues stays there."""
@@ -42,7 +46,10 @@ class Outgoing:
             await asyncio.Event().wait()
         results, alerts, decisions = self._results, self._alerts, self._decisions
         await self._parts.database.write(alerts.release_held)
+        phoned = self._phoned
+        await self._parts.database.write(phoned.release_held)
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(phoned.queue.work(phoned.send, concurrency=_ENTITIES_IN_FLIGHT))
             tasks.create_task(alerts.queue.work(alerts.send, concurrency=_ENTITIES_IN_FLIGHT))
             tasks.create_task(results.queue.work(results.send, concurrency=_RESULTS_IN_FLIGHT))
             tasks.create_task(decisions.queue.work(decisions.send, concurrency=_ENTITIES_IN_FLIGHT))
@@ -52,6 +59,7 @@ class Outgoing:
             "outbox": asdict(self._results.queue.backlog(connection)),
             "outbox_alerts": asdict(self._alerts.queue.backlog(connection)),
             "outbox_decisions": asdict(self._decisions.queue.backlog(connection)),
+            "outbox_phone": asdict(self._phoned.queue.backlog(connection)),
         }
 
     def repair(self, connection: Connection, case: Case, shown: object) -> None:
@@ -66,5 +74,12 @@ class Outgoing:
             return
         self._alerts.follow(connection, case, decision)
         if not self._parts.settings.shadow:
+            self._phoned.follow(connection, case)
             self._results.follow(connection, case)
             self._decisions.follow(connection, case)
+
+    def _on_event(self, connection: Connection, case: Case, event: Event) -> None:
+        if event.kind == "placed" and case.report.route in self._parts.routes:
+            self._alerts.move(connection, case)
+            if not self._parts.settings.shadow:
+                self._phoned.move(connection, case)

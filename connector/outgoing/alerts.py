@@ -1,4 +1,4 @@
-"""One Alert for each time that a case becomes urgent, ended when that is over."""
+"""One Alert for each alarm of a case, ended when the urgency is over."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Row, bindparam
 
 from casework.cases import URGENT, Case, get_case
 from casework.restriction import restriction_of
+from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.outgoing.forms import properties, relationship
 from connector.parts import Parts
@@ -32,44 +33,67 @@ class Alerts:
 
     def follow(self, connection: Connection, case: Case, decision: Decision) -> None:
         last = connection.execute(_LATEST, {"case": case.id}).first()
-        urgent, report = case.action == URGENT, case.report
+        urgent, report = case.action == URGENT and case.completed_at is None, case.report
         if not urgent and not (last and last.urgent):
             return
         # A doubtful reopening, such as a sensor's dry reading, waits for a person.
         road_open = restriction_of(report.entity).status == "open" and not report.problems
         inputs = None if report.deleted else report.input_hash
-        seen = {"urgent": urgent, "road_open": road_open, "input_hash": inputs}
-        due = urgent and not report.deleted
+        seen = {
+            "urgent": urgent,
+            "road_open": road_open,
+            "input_hash": inputs,
+            "alarm_at": case.alarm_at or (last.alarm_at if last else None),
+            "life": case.kind == "life",
+        }
+        due, alarmed = urgent and not report.deleted, False
         if last and last.urgent:
             changed = inputs != last.input_hash
             running = not last.silent and last.ended_at is None
-            over = running and (not due or (road_open and not last.road_open))
-            ending = {"ended_at": clock.now()} if over else {}
+            alarmed = seen["alarm_at"] != last.alarm_at or (seen["life"] and not last.life)
+            # A case has one Alert in force: a new alarm's takes the place of the last.
+            ends = not due or (road_open and not last.road_open) or (alarmed and not road_open)
+            ending = {"ended_at": clock.now()} if running and ends else {}
             this = {"case": case.id, "nth": last.number}
             connection.execute(alerts.update().where(*_THIS), seen | ending | this)
-            if over or (running and changed):
+            if running and (ends or changed):
                 self._queue(connection, case.id, last.number)
             # The case stays urgent until a person answers, so only a new alarm is news.
-            due &= not running and changed and decision.action == URGENT and not road_open
+            again = not running and changed and decision.action == URGENT
+            due &= (alarmed or again) and not road_open
         if due:
-            number = last.number + 1 if last else 1
-            by_person = decision.action != URGENT
-            stale = (report.historical or road_open) and not by_person
-            silent = stale or self._parts.settings.shadow
-            danger = decision.answers.get("danger")
-            row = {
-                "case_id": case.id,
-                "number": number,
-                "decision_id": decision.id,
-                "reason": _reason(decision, self._parts.routes[report.route].profile),
-                "severity": "critical" if danger and danger.value is True else "high",
-                "issued_at": clock.now(),
-                "silent": silent,
-                "held": False,
-            }
-            connection.execute(alerts.insert(), row | seen)
-            if not silent:
-                self._queue(connection, case.id, number)
+            stale = (report.historical or road_open) and decision.action == URGENT and not alarmed
+            self._issue(connection, case, decision, last.number + 1 if last else 1, seen, stale)
+
+    def move(self, connection: Connection, case: Case) -> None:
+        last = connection.execute(_LATEST, {"case": case.id}).first()
+        if last and not last.silent and last.ended_at is None:
+            self._queue(connection, case.id, last.number)
+
+    def _issue(
+        self,
+        connection: Connection,
+        case: Case,
+        decision: Decision,
+        number: int,
+        seen: dict[str, Any],
+        stale: bool,
+    ) -> None:
+        silent = stale or self._parts.settings.shadow
+        danger = decision.answers.get("danger")
+        row = {
+            "case_id": case.id,
+            "number": number,
+            "decision_id": decision.id,
+            "reason": _reason(decision, self._parts.routes[case.report.route].profile),
+            "severity": "critical" if seen["life"] or (danger and danger.value is True) else "high",
+            "issued_at": clock.now(),
+            "silent": silent,
+            "held": False,
+        }
+        connection.execute(alerts.insert(), row | seen)
+        if not silent:
+            self._queue(connection, case.id, number)
 
     def release_held(self, connection: Connection) -> None:
         """Bring up to date the Alerts that went out before shadow mode and changed during it."""
@@ -90,7 +114,7 @@ class Alerts:
             return get_case(connection, alert.case_id), alert
 
         case, alert = await self._parts.database.read(read)
-        report = case.report.entity
+        report = case.entity
         values = {
             "category": "traffic",
             "subCategory": "roadClosed",
@@ -108,7 +132,8 @@ class Alerts:
             "refersTo": relationship(report["id"]),
         }
         broker = self._parts.broker_of(bound_route(self._parts, case.report.route).route)
-        await self._courier.put(broker, entity, report.get("location", {}).get("value"))
+        with acting_for(case.id, job.id):
+            await self._courier.put(broker, entity, report.get("location", {}).get("value"))
 
 
 def _reason(decision: Decision, profile: Profile) -> str:
@@ -121,7 +146,7 @@ def _reason(decision: Decision, profile: Profile) -> str:
 
 
 def _road_name(case: Case) -> str:
-    name = case.report.entity.get("roadName", {}).get("value")
+    name = case.entity.get("roadName", {}).get("value")
     if not isinstance(name, str):
         return ""
     short = " ".join(name.split())[:_MAX_ROAD_NAME_CHARACTERS]

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from casework.cases import Case, get_case
 from casework.tables import case_decisions
+from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.outgoing.forms import properties, relationship
 from connector.parts import Parts
@@ -66,8 +67,10 @@ class DecisionEntities:
         broker = self._parts.broker_of(bound.route)
         if job.payload["if_absent"] and await broker.get_entity(job.key, "Decision"):
             return
-        geometry = case.report.entity.get("location", {}).get("value")
-        await self._courier.put(broker, _entity(case, decision, review, bound.result), geometry)
+        geometry = case.entity.get("location", {}).get("value")
+        entity = _entity(case, decision, review, bound.result)
+        with acting_for(case.id, job.id):
+            await self._courier.put(broker, entity, geometry)
 
 
 def _entity(

@@ -7,8 +7,10 @@ from sqlalchemy import Connection
 
 from casework.cases import Case, get_case
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
+from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.parts import Parts
+from connector.phoned import is_undelivered
 from connector.results import shows
 from connector.sensors.standing import most_pressing
 from engine import decisions
@@ -41,7 +43,8 @@ class WriteBack:
 
         case, result, latest = await self._parts.database.read(read)
         if result is not None:
-            await self._write(case, result, unless_shown=job.payload["repair"])
+            with acting_for(case.id, job.id):
+                await self._write(case, result, unless_shown=job.payload["repair"])
         if latest != job.id:
             # The jobs that waited behind this one would send the same again.
             await self._parts.database.write(partial(self.queue.drop, key=job.key, up_to=latest))
@@ -69,11 +72,11 @@ class WriteBack:
             await self._parts.database.write(lambda c: self._parts.reread(c, route.key, entity_id))
 
     def _in_force(self, connection: Connection, case_id: str) -> tuple[Case, dict[str, Any] | None]:
-        """The result that the case's entity should show; None once the entity is deleted."""
+        """The result that the case's entity should show; None while there is no entity."""
         case = _foremost(connection, get_case(connection, case_id))
         bound = bound_route(self._parts, case.report.route)
         decision = decisions.find(connection, case.decision_id)
-        if decision is None or case.report.deleted:
+        if decision is None or case.report.deleted or is_undelivered(connection, case.report.ref):
             return case, None
         return case, bound.result.render(case, decision, find_review(connection, case.review_id))
 

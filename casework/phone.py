@@ -1,0 +1,217 @@
+"""Reports taken by phone: stored first, decided from a queue, and the caller's number kept apart.
+
+The service makes one `Phone(database, desk, settings)`, with or without a broker, and runs `work`
+among its workers; `queue` belongs in its backlog. The connector needs no wiring: it finds phone
+reports through the desk.
+
+    taken = await phone.take(caller, PhoneBody, idempotency_key)  # `taken.case`, or 202 `taken.ref`
+    await phone.callback(caller, case_id)  # {"number": str | None, "expires_at": str | None}
+"""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Protocol
+from uuid import uuid4
+
+from pydantic import StringConstraints
+from sqlalchemy import Connection, select
+
+from casework import history
+from casework.bodies import Geometry
+from casework.cases import PHONE, Case, Report, find_case, get_case, not_found
+from casework.desk import Desk
+from casework.phone_numbers import digits_of, plain_number, split_numbers
+from casework.tables import call_backs, phone_reports
+from engine import clock
+from engine.access import Caller, RefusedError
+from engine.bodies import MAX_TEXT_CHARACTERS
+from engine.errors import StoreError
+from engine.jsontext import dump_json
+from engine.questions import Strict
+from engine.queues import Job, Queue
+from engine.store import Database
+
+logger = logging.getLogger(__name__)
+
+# Begins the input hash of a report that is still as it was taken.
+AS_TAKEN = "phone-"
+_ROAD_PROFILE = "road_closure"
+_PATIENCE_S = 5.0
+_POLL_S = 0.05
+_ERASE_EVERY_S = 60.0
+
+_Line = Annotated[str, StringConstraints(max_length=200)]
+
+
+class PhoneBody(Strict):
+    text: Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS, pattern=r"\S")]
+    road_name: _Line | None = None
+    address: _Line | None = None
+    geometry: Geometry | None = None
+    # As the caller gave it: an extension or a name is no reason to refuse a report.
+    callback: _Line | None = None
+
+
+class _Route(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def profile(self) -> str: ...
+    @property
+    def requires(self) -> object: ...
+    @property
+    def sensor(self) -> object: ...
+
+
+class _Settings(Protocol):
+    @property
+    def routes(self) -> Sequence[_Route]: ...
+    @property
+    def callback_hours(self) -> float: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Taken:
+    ref: str
+    # None while the stored report waits for its decision.
+    case: Case | None
+
+
+class Phone:
+    def __init__(self, database: Database, desk: Desk, settings: _Settings) -> None:
+        self._database = database
+        self._desk = desk
+        self._settings = settings
+        self._route = _road_route(settings.routes)
+        self.queue = Queue(database, "phone")
+
+    async def take(
+        self, caller: Caller, body: PhoneBody, idempotency_key: str | None = None
+    ) -> Taken:
+        """Store the report, then wait a few seconds for its case."""
+        caller.require("review")
+        if (route := self._route) is None:
+            raise RefusedError("invalid_request", "the settings have no route for road reports")
+        caller.require_profile(route.profile)
+        attributes, numbers = _separated(body)
+        key = f"{caller.client} {idempotency_key or uuid4()}"
+        ref = await self._database.write(
+            lambda c: self._store(c, route, caller, key, attributes, numbers)
+        )
+        case, loop = None, asyncio.get_running_loop()
+        until = loop.time() + _PATIENCE_S
+        with suppress(StoreError):
+            while case is None and loop.time() < until:
+                await asyncio.sleep(_POLL_S)
+                case = await self._database.read(lambda c: find_case(c, route.key, ref))
+        return Taken(ref=ref, case=case)
+
+    async def callback(self, caller: Caller, case_id: str) -> dict[str, str | None]:
+        """The number is given only once the read is in the case's history."""
+        caller.require("review")
+        profiles = {route.key: route.profile for route in self._settings.routes}
+
+        def read(connection: Connection) -> dict[str, str | None]:
+            report = get_case(connection, case_id).report
+            if not caller.may_use(profiles.get(report.route, "")):
+                raise not_found()
+            current = (call_backs.c.ref == report.ref, call_backs.c.expires_at > clock.now())
+            if (kept := connection.execute(call_backs.select().where(*current)).first()) is None:
+                return {"number": None, "expires_at": None}
+            history.add(connection, case_id, caller.client, "callback_read")
+            return {"number": kept.number, "expires_at": clock.format_time(kept.expires_at)}
+
+        return await self._database.write(read)
+
+    async def work(self) -> None:
+        """Until cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.queue.work(self._decide, concurrency=2))
+            while True:
+                with suppress(StoreError):
+                    await self._database.write(erase_expired)
+                await asyncio.sleep(_ERASE_EVERY_S)
+
+    def _store(
+        self,
+        connection: Connection,
+        route: _Route,
+        caller: Caller,
+        key: str,
+        attributes: dict[str, Any],
+        numbers: str,
+    ) -> str:
+        same_key = phone_reports.select().where(phone_reports.c.idempotency_key == key)
+        earlier = connection.execute(same_key).first()
+        taken_at = earlier.created_at if earlier else clock.now()
+        digest = _digest(key, taken_at, attributes)
+        ref = f"urn:ngsi-ld:{route.type}:{AS_TAKEN}{digest}"
+        expires_at = taken_at + timedelta(hours=self._settings.callback_hours)
+        if earlier:
+            kept = connection.scalar(select(call_backs.c.number).where(call_backs.c.ref == ref))
+            if earlier.ref != ref or (expires_at > clock.now() and (kept or "") != numbers):
+                message = "this Idempotency-Key was used for another report"
+                raise RefusedError("idempotency_conflict", message)
+            return ref
+        row = {"idempotency_key": key, "taken_by": caller.client, "created_at": taken_at}
+        connection.execute(phone_reports.insert(), row | {"ref": ref})
+        if numbers:
+            number = {"ref": ref, "number": numbers, "expires_at": expires_at}
+            connection.execute(call_backs.insert(), number)
+        entity = {"id": ref, "type": route.type, **attributes}
+        job = {"route": route.key, "entity": entity, "input_hash": AS_TAKEN + digest}
+        self.queue.add(connection, [(ref, job)])
+        return ref
+
+    async def _decide(self, job: Job) -> None:
+        """Safe to repeat after a crash: the report then has its case."""
+        report = Report(ref=job.key, origin=PHONE, **job.payload)
+        if not await self._database.read(lambda c: find_case(c, report.route, report.ref)):
+            decision = await self._desk.decide(report)
+            logger.info("%s: %s (decision %s)", report.ref, decision.action, decision.id)
+
+
+def erase_expired(connection: Connection) -> None:
+    connection.execute(call_backs.delete().where(call_backs.c.expires_at <= clock.now()))
+
+
+def _road_route(routes: Sequence[_Route]) -> _Route | None:
+    plain = [route for route in routes if not route.sensor and not route.requires]
+    return min(
+        plain,
+        key=lambda route: (route.profile != _ROAD_PROFILE, route.type != "RoadRestriction"),
+        default=None,
+    )
+
+
+def _separated(body: PhoneBody) -> tuple[dict[str, Any], str]:
+    """The report's attributes without any telephone number, and the numbers."""
+    numbers = [plain_number(body.callback or "")]
+    values = {"restrictionStatus": "closed", "reportedVia": "phone"}
+    lines = {"roadName": body.road_name, "address": body.address}
+    typed = {"description": body.text} | {k: " ".join((v or "").split()) for k, v in lines.items()}
+    for name, text in typed.items():
+        values[name], found = split_numbers(text.strip())
+        numbers += found
+    attributes: dict[str, Any] = {
+        name: {"type": "Property", "value": value} for name, value in values.items() if value
+    }
+    if body.geometry:
+        attributes["location"] = {"type": "GeoProperty", "value": body.geometry}
+    distinct: dict[str, str] = {}
+    for number in filter(None, numbers):
+        distinct.setdefault(digits_of(number), number)
+    return attributes, " / ".join(distinct.values())
+
+
+def _digest(key: str, taken_at: datetime, attributes: dict[str, Any]) -> str:
+    """It covers no number, which could be found again by trying them all."""
+    content = dump_json([key, clock.format_time(taken_at), attributes], sort_keys=True)
+    return hashlib.sha256(content).hexdigest()[:32]
