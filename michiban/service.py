@@ -24,8 +24,10 @@ from engine.errors import InputError, StoreError
 from engine.queues import Queue
 from michiban.api import Gate, add_api
 from michiban.api.browsers import Browsers
-from michiban.console.pages import page_routes
-from michiban.console.sign_in import SignIn
+from michiban.api.exports import ExportHandlers
+from michiban.api.handlers import Handlers
+from michiban.console.health import Strip
+from michiban.console.routes import add_console
 from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
 from michiban.settings import Settings
@@ -107,7 +109,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             key: Handling(b.profile, b.route.trusted, f"route:{b.route.source}")
             for key, b in routes.items()
         }
-        desk = Desk(core.database, core.decider, handling, core.in_force)
+        desk = Desk(core.database, core.decider, handling, core.in_force, settings)
         warmup = Warmup(core.models, profiles.values(), download=settings.download_weights)
         workers: list[Worker] = [warmup.work, desk.work, core.callbacks.work]
         if days := settings.log_retention_days:
@@ -145,9 +147,15 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         app.add_routes([web.get("/healthz", service.answer_health)])
         browsers = Browsers(installation, settings.public_url)
         gate = Gate(core.database, browsers, requests_per_minute=settings.requests_per_minute)
-        add_api(app, core, service.closures_in_force, gate)
-        about = {"office_name": settings.office_name, "tiles": settings.console_tiles}
-        app.add_routes([*SignIn(core, gate, about).routes, *page_routes(settings.console_tiles)])
+        add_api(
+            app,
+            gate,
+            Handlers(core.operations, core.sources, service.closures_in_force),
+            ExportHandlers(core, settings),
+        )
+        deciding = {each.profile.id: each.profile for each in handling.values()}
+        strip = Strip(core, connector, deciding, area=settings.area is not None)
+        add_console(app, core, settings, strip, [])
         app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()

@@ -7,32 +7,40 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from engine.jsontext import dump_json
+from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.docs_page import docs_page
+from michiban.api.exports import EXPORT_ROUTES, FEED_PATH, ExportHandlers
 from michiban.api.gate import GATE, Gate
-from michiban.api.handlers import ClosuresInForce, Handlers
+from michiban.api.handlers import Handlers
 from michiban.api.openapi import openapi_document
 from michiban.api.replies import JSON, errors_as_json, page_reply, text_reply
-from michiban.api.routes import ROUTES, Answer
-from michiban.core import Core
+from michiban.api.route import Answer
 
 _document = cache(openapi_document)
 
 
 def add_api(
-    app: web.Application, core: Core, closures_in_force: ClosuresInForce, gate: Gate
+    app: web.Application,
+    gate: Gate,
+    decisions: Handlers,
+    exports: ExportHandlers,
 ) -> None:
     """Add the routes under /v1 and their docs. Errors of every route become JSON."""
     app.middlewares.extend([errors_as_json, _unrouted_needs_a_token])
     app[GATE] = gate
-    handlers = Handlers(core.operations, core.sources, closures_in_force)
-    routes = [(route.method, route.path, route.answer) for route in ROUTES]
-    for method, path, answer in [*routes, ("GET", "/v1/profiles/{profile}/graph", Handlers.graph)]:
-        app.router.add_route(method, path, partial(_with_token, handlers, answer))
+    topics = ((decisions, DECISION_ROUTES), (exports, EXPORT_ROUTES))
+    for handlers, routes in topics:
+        for route in routes:
+            answer = partial(_for_a_visitor, handlers, route.answer)
+            app.router.add_route(route.method, route.path, answer)
+    graph = partial(_for_a_visitor, decisions, Handlers.graph)
+    app.router.add_route("GET", "/v1/profiles/{profile}/graph", graph)
     app.add_routes([web.get("/openapi.json", _openapi), web.get("/docs", _docs)])
+    app.add_routes([web.get(FEED_PATH, exports.feed)])
     logging.getLogger("aiohttp.server").addFilter(_without_request_text)
 
 
-async def _with_token(handlers: Handlers, answer: Answer, request: web.Request) -> web.Response:
+async def _for_a_visitor(handlers: object, answer: Answer, request: web.Request) -> web.Response:
     return await answer(handlers, request, await request.app[GATE].visitor_of(request))
 
 

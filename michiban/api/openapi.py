@@ -9,9 +9,11 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from engine.profiles.schema import ProfileId
 from michiban.api import reading, shapes
+from michiban.api.exports import FEED_PATH, GEOJSON
 from michiban.api.handlers import Handlers
 from michiban.api.replies import JSON, STATUS_OF
-from michiban.api.routes import ROUTES, Route
+from michiban.api.route import Route
+from michiban.api.routes import ROUTES
 
 type _Json = dict[str, Any]
 
@@ -29,16 +31,17 @@ _HEADERS = {
 _IN_PATH = {
     "profile": TypeAdapter(ProfileId).json_schema(),
     "id": {"type": "string", "format": "uuid"},
+    "number": {"type": "integer", "minimum": 1},
 }
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
-    "description": "Repeating a request with its key returns the logged decision.",
     "schema": {"type": "string", "pattern": reading.VISIBLE_ASCII},
 }
 _ABOUT = (
-    "Decisions, reviews and geospatial facts. Every route under /v1 takes a token from "
-    "`michiban token create` as `Authorization: Bearer TOKEN`."
+    "Decisions, reviews, cases and geospatial facts. Every route under /v1 takes a token from "
+    "`michiban token create` as `Authorization: Bearer TOKEN`. The console uses the same routes "
+    "with its session."
 )
 
 
@@ -49,18 +52,22 @@ class _Untitled(GenerateJsonSchema):
 
 def openapi_document() -> _Json:
     types = [shapes.Health, *(route.result for route in ROUTES), *(route.body for route in ROUTES)]
+    types += [shape for route in ROUTES for _, shape in route.others.values()]
     found, definitions = TypeAdapter.json_schemas(
         [(each, "validation", TypeAdapter(each)) for each in types if each],
         ref_template="#/components/schemas/{model}",
         schema_generator=_Untitled,
     )
     schemas: dict[Any, _Json] = {each: schema for (each, _), schema in found.items()}
-    paths = {route.path: {route.method.lower(): _operation(route, schemas)} for route in ROUTES}
+    paths: dict[str, _Json] = {}
+    for route in ROUTES:
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas)
+    paths |= {FEED_PATH: {"get": _feed()}, "/healthz": {"get": _health(schemas[shapes.Health])}}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Michiban API", "version": version("michiban"), "description": _ABOUT},
         "security": [{"token": []}],
-        "paths": paths | {"/healthz": {"get": _health(schemas[shapes.Health])}},
+        "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "schemas": definitions["$defs"],
@@ -69,21 +76,26 @@ def openapi_document() -> _Json:
 
 
 def _operation(route: Route, schemas: Mapping[Any, _Json]) -> _Json:
-    done: _Json = {"description": "Stored."}
-    if route.result:
-        done = _reply("Done.", schemas[route.result])
-    if route.answer is Handlers.explain:
-        done["content"]["text/markdown"] = {"schema": {"type": "string"}}
+    results = {JSON: {"schema": schemas[route.result]}} if route.result else {}
+    results |= _file(route.media) if route.media else {}
+    done: _Json = {"204": {"description": "Stored."}}
+    if results:
+        done = {"200": {"description": "Done.", "content": results}}
+    for status, (meaning, shape) in route.others.items():
+        done[str(status)] = _reply(meaning, schemas[shape])
     operation = {
         "operationId": route.answer.__name__,
         "summary": route.summary,
         "description": route.description,
         "parameters": _parameters(route),
-        "responses": {"200" if route.result else "204": done, **_errors(route)},
+        "responses": done | _errors(route),
     }
     if route.body:
         content = {JSON: {"schema": schemas[route.body], "example": route.example}}
-        operation["requestBody"] = {"required": True, "content": content}
+        operation["requestBody"] = {
+            "required": reading.needs_a_body(route.body),
+            "content": content,
+        }
     return operation
 
 
@@ -100,7 +112,7 @@ def _parameters(route: Route) -> list[_Json]:
             # A query has no null: the parameter is left out.
             schema = schema.get("anyOf", [schema])[0]
             parameters.append({"name": name, "in": "query", "schema": schema, **about})
-    return parameters + [_IDEMPOTENCY_KEY] * (route.answer is Handlers.decide)
+    return parameters + [_IDEMPOTENCY_KEY | {"description": route.repeats}] * bool(route.repeats)
 
 
 def _errors(route: Route) -> _Json:
@@ -127,6 +139,25 @@ def _health(schema: _Json) -> _Json:
         "security": [],
         "responses": {"200": _reply("Ready.", schema), "503": _reply("Not ready.", schema)},
     }
+
+
+def _feed() -> _Json:
+    return {
+        "operationId": "public_closures",
+        "summary": "Read the closures in force",
+        "description": "Needs no token. Off unless the settings have `public_feed`.",
+        "security": [],
+        "responses": {
+            "200": {"description": "Done.", "content": _file(GEOJSON)},
+            "304": {"description": "The same as `If-None-Match` names."},
+            "404": _error(404, ["not_found"]),
+        },
+    }
+
+
+def _file(media: str) -> _Json:
+    collection = {"type": "object", "required": ["type", "features"]}
+    return {media: {"schema": collection if media == GEOJSON else {"type": "string"}}}
 
 
 def _reply(description: str, schema: _Json) -> _Json:

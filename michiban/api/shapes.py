@@ -10,20 +10,20 @@ from engine.facts import Reason
 from engine.lookups import MAX_SOURCE_CHARACTERS
 from engine.profiles.schema import Action, Bilingual, ProfileId, Version
 
-_Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0)]
 _Probability = Annotated[float, Field(ge=0, le=1)]
-_Rule = Annotated[_Count | None, Field(description="Counts from 0. Null for the default.")]
+_Rule = Annotated[Count | None, Field(description="Counts from 0. Null for the default.")]
 _Value = bool | int | str
 _Language = Literal["en", "ja"]
 _ReviewStatus = Literal["pending", "resolved", "superseded"]
 
 
 @with_config(ConfigDict(extra="forbid"))
-class _Closed(TypedDict):
+class Closed(TypedDict):
     pass
 
 
-class YesNoAnswer(_Closed):
+class YesNoAnswer(Closed):
     """`p` is the probability of `value`."""
 
     type: Literal["noul"]
@@ -32,36 +32,36 @@ class YesNoAnswer(_Closed):
     yes: _Probability
 
 
-class ChoiceAnswer(_Closed):
+class ChoiceAnswer(Closed):
     type: Literal["choice"]
     value: str
     p: _Probability
     probabilities: dict[str, _Probability]
 
 
-class ScoreAnswer(_Closed):
+class ScoreAnswer(Closed):
     """`value` is the likeliest level, and `score` the expected one."""
 
     type: Literal["score"]
-    value: _Count
+    value: Count
     p: _Probability
     score: float
     probabilities: dict[str, _Probability]
 
 
-class KnownFact(_Closed):
+class KnownFact(Closed):
     missing: Literal[False]
     values: dict[str, Any]
     source: Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS)]
 
 
-class MissingFact(_Closed):
+class MissingFact(Closed):
     missing: Literal[True]
     reason: Annotated[str, Field(json_schema_extra={"enum": [each.value for each in Reason]})]
     detail: str
 
 
-class RequiredDecision(_Closed):
+class RequiredDecision(Closed):
     """An earlier decision, and what the rules read of it."""
 
     decision: UUID
@@ -73,7 +73,7 @@ class RequiredDecision(_Closed):
     read: dict[str, Any]
 
 
-class HiddenDecision(_Closed):
+class HiddenDecision(Closed):
     """An earlier decision of a profile that the token may not use."""
 
     decision: None
@@ -87,12 +87,12 @@ class Versions(TypedDict):
     modules: dict[str, str]
 
 
-class FinalAnswer(_Closed):
+class FinalAnswer(Closed):
     value: _Value
     source: Literal["model", "human"]
 
 
-class ReviewState(_Closed):
+class ReviewState(Closed):
     status: _ReviewStatus
     final_action: NotRequired[Action]
     resolved_at: NotRequired[datetime]
@@ -103,7 +103,7 @@ class Review(ReviewState):
     final_answers: NotRequired[dict[str, FinalAnswer]]
 
 
-class _Decided(_Closed):
+class _Decided(Closed):
     decision_id: UUID
     ref: NotRequired[str]
     action: Action
@@ -124,7 +124,7 @@ class Decision(_Decided):
     test: NotRequired[Literal[True]]
 
 
-class Feedback(_Closed):
+class Feedback(Closed):
     created_at: datetime
     client: str
     by: str
@@ -132,9 +132,9 @@ class Feedback(_Closed):
     note: NotRequired[str]
 
 
-class Callback(_Closed):
+class Callback(Closed):
     status: Literal["pending", "delivered", "failed"]
-    attempts: _Count
+    attempts: Count
     last_error: NotRequired[str]
     next_at: NotRequired[datetime]
 
@@ -152,12 +152,12 @@ class Record(_Decided):
     callback: NotRequired[Callback]
 
 
-class Reviews(_Closed):
+class Reviews(Closed):
     reviews: Annotated[list[Record], Field(max_length=100)]
     next_cursor: NotRequired[str]
 
 
-class Resolution(_Closed):
+class Resolution(Closed):
     decision_id: UUID
     action: Action
     answers: dict[str, FinalAnswer]
@@ -166,18 +166,18 @@ class Resolution(_Closed):
     callback: Literal["pending", "none"]
 
 
-class ClosedReview(_Closed):
+class ClosedReview(Closed):
     decision_id: UUID
     review: ReviewState
 
 
-class RequiredProfile(_Closed):
+class RequiredProfile(Closed):
     name: str
     profile: ProfileId
     optional: bool
 
 
-class ProfileSummary(_Closed):
+class ProfileSummary(Closed):
     id: ProfileId
     version: Version
     versions: list[Version]
@@ -186,18 +186,18 @@ class ProfileSummary(_Closed):
     requires: NotRequired[list[RequiredProfile]]
 
 
-class Profiles(_Closed):
+class Profiles(Closed):
     profiles: list[ProfileSummary]
 
 
-class RuleInWords(_Closed):
-    rule: _Count
+class RuleInWords(Closed):
+    rule: Count
     when: str
     action: Action
     text: str
 
 
-class _Explained(_Closed):
+class _Explained(Closed):
     profile: ProfileId
     version: Version
     lang: _Language
@@ -233,42 +233,42 @@ class DecisionExplanation(_Explained):
     rules: list[RuleTrace]
 
 
-class Agreement(_Closed):
+class Agreement(Closed):
     """How many a person checked, and how many of those they left as they were."""
 
-    checked: _Count
-    matched: _Count
+    checked: Count
+    matched: Count
 
 
-class Agreements(_Closed):
+class Agreements(Closed):
     actions: Agreement
     questions: dict[str, Agreement]
 
 
-class ReviewCounts(_Closed):
-    pending: _Count
-    resolved: _Count
-    superseded: _Count
-    final_actions: dict[str, _Count]
+class ReviewCounts(Closed):
+    pending: Count
+    resolved: Count
+    superseded: Count
+    final_actions: dict[str, Count]
 
 
-class Stats(_Closed):
+class Stats(Closed):
     profile: ProfileId
     days: int
     since: datetime
-    decisions: _Count
-    actions: dict[str, _Count]
+    decisions: Count
+    actions: dict[str, Count]
     reviews: ReviewCounts
-    corrected: _Count
+    corrected: Count
     agreement: Agreements
 
 
-class Verdict(_Closed):
+class Verdict(Closed):
     action: Action
     rule: _Rule
 
 
-class Change(_Closed):
+class Change(Closed):
     decision_id: UUID
     created_at: datetime
     ref: NotRequired[str]
@@ -277,42 +277,42 @@ class Change(_Closed):
     person: NotRequired[Action]
 
 
-class ActionCounts(_Closed):
-    before: dict[str, _Count]
-    after: dict[str, _Count]
+class ActionCounts(Closed):
+    before: dict[str, Count]
+    after: dict[str, Count]
 
 
-class PeopleCounts(_Closed):
+class PeopleCounts(Closed):
     """Decisions that go to people, and how often the new rules give what a person chose."""
 
-    before: _Count
-    after: _Count
-    checked: _Count
-    matched: _Count
+    before: Count
+    after: Count
+    checked: Count
+    matched: Count
 
 
-_Transition = TypedDict("_Transition", {"from": Action, "to": Action, "count": _Count})
+_Transition = TypedDict("_Transition", {"from": Action, "to": Action, "count": Count})
 _Period = TypedDict("_Period", {"from": datetime | None, "to": datetime | None})
 
 
-class Transition(_Transition, _Closed):
+class Transition(_Transition, Closed):
     pass
 
 
-class Replay(_Period, _Closed):
+class Replay(_Period, Closed):
     profile: ProfileId
     version: Version
-    replayed: _Count
-    inexact: _Count
-    skipped: _Count
-    changed: _Count
+    replayed: Count
+    inexact: Count
+    skipped: Count
+    changed: Count
     actions: ActionCounts
     transitions: list[Transition]
     people: PeopleCounts
     changes: Annotated[list[Change], Field(max_length=50)]
 
 
-class Facts(_Closed):
+class Facts(Closed):
     """`id` is the Feature's. `warnings` name the items of `also_closed` that were left out."""
 
     id: NotRequired[str | float]

@@ -1,0 +1,35 @@
+"""One route. The router and the OpenAPI document are both made from these."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+from engine.access import Caller, Code
+from engine.questions import Strict
+
+# A method of the handlers of its topic. Its name is the operation's id.
+type Answer = Callable[[Any, web.Request, Caller], Awaitable[web.Response]]
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    answer: Answer
+    summary: str
+    description: str
+    # None for 204, or for a result that is only a file.
+    result: Any
+    # Beside `invalid_request`, which a query or a body implies.
+    refusals: tuple[Code, ...] = ()
+    query: type[Strict] | None = None
+    body: Any = None
+    example: Any = None
+    # The media type of a result that is not JSON.
+    media: str | None = None
+    # What a repeated Idempotency-Key does, if the route takes one.
+    repeats: str | None = None
+    # Further statuses of success, each with its meaning and shape.
+    others: Mapping[int, tuple[str, Any]] = field(default_factory=dict)

@@ -1,0 +1,54 @@
+"""Putting the console into the service's application."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+
+from aiohttp import web
+
+from casework.settings import CaseSettings
+from casework.states import QUEUES
+from engine.access import Caller
+from michiban import accounts
+from michiban.api import GATE
+from michiban.api.replies import json_reply
+from michiban.console.health import Strip
+from michiban.console.pages import page_routes
+from michiban.console.sign_in import SignIn
+from michiban.core import Core
+from michiban.tokens import ROLES
+
+type Reading = Callable[[web.Request, Caller], Awaitable[web.StreamResponse]]
+
+
+def add_console(
+    app: web.Application,
+    core: Core,
+    settings: CaseSettings,
+    strip: Strip,
+    maps: Iterable[tuple[str, Reading]],
+) -> None:
+    """The API has been added before."""
+
+    async def people(request: web.Request, caller: Caller) -> web.Response:
+        known = await core.database.read(accounts.listed)
+        able = [
+            each.name for each in known if "review" in ROLES[each.role] and not each.disabled_at
+        ]
+        return json_reply({"people": able, "queues": list(QUEUES)})
+
+    async def health(request: web.Request, caller: Caller) -> web.Response:
+        return json_reply({"parts": await strip.parts()})
+
+    own: list[tuple[str, Reading]] = [
+        ("/console/api/people", people),
+        ("/console/api/health", health),
+    ]
+    about = {"office_name": settings.office_name, "tiles": settings.console_tiles}
+    app.add_routes(web.get(path, partial(_for_readers, answer)) for path, answer in (*own, *maps))
+    app.add_routes([*SignIn(core, app[GATE], about).routes, *page_routes(settings.console_tiles)])
+
+
+async def _for_readers(answer: Reading, request: web.Request) -> web.StreamResponse:
+    caller = await request.app[GATE].visitor_of(request)
+    caller.require("read")
+    return await answer(request, caller)
