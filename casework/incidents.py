@@ -29,7 +29,8 @@ from sqlalchemy import (
 )
 
 from casework.cases import Case, geometry_of
-from casework.nearness import Shape, around, gap_m, shape_of
+from casework.extents import Box
+from casework.nearness import SPOT_DEGREES, Shape, around, gap_m, shape_of
 from casework.settings import CaseSettings
 from casework.tables import cases, metadata
 from engine.access import RefusedError
@@ -41,12 +42,11 @@ incidents = Table(
     Column("seq", Integer, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
     Column("geometry", JSON(none_as_null=True)),
-    Column("lon", Float),
-    Column("lat", Float),
+    *(Column(side, Float) for side in ("west", "south", "east", "north")),
     Column("road", Text, index=True),
     # A digest of the road section that the report was snapped to.
     Column("section", Text, index=True),
-    Index("incidents_by_place", "lat", "lon"),
+    Index("incidents_by_place", "south", "north", "west", "east"),
 )
 
 # Two points on one longer section, such as a mountain road, may well be two landslides.
@@ -59,8 +59,10 @@ _OPEN = exists().where(cases.c.incident == _c.id, cases.c.completed_at.is_(None)
 _BY_ID = incidents.select().where(_c.id == bindparam("id"))
 _NEAR = incidents.select().where(
     or_(
-        _c.lat.between(bindparam("south"), bindparam("north"))
-        & _c.lon.between(bindparam("west"), bindparam("east")),
+        _c.south.between(bindparam("floor"), bindparam("north"))
+        & (_c.north >= bindparam("south"))
+        & (_c.west <= bindparam("east"))
+        & (_c.east >= bindparam("west")),
         _c.section == bindparam("section"),
     ),
     _OPEN,
@@ -140,9 +142,11 @@ def _find(connection: Connection, place: _Place, metres: float) -> str | None:
     if place.shape is None:
         named = connection.execute(_NAMED, {"road": place.road}).all()
         # Of several places on one road, a name alone does not say which.
-        fitting = [row for row in named if row.lat is None] or named
+        fitting = [row for row in named if row.geometry is None][:1] or named
         return str(fitting[0].id) if len(fitting) == 1 else None
-    window = around(place.shape, metres)._asdict() | {"section": place.section}
+    box = around(place.shape, metres)
+    # No stored box is taller than a spot, which bounds the part of the index to read.
+    window = box._asdict() | {"floor": box.south - SPOT_DEGREES, "section": place.section}
     best = min(_matches(place, connection.execute(_NEAR, window).all(), metres), default=None)
     return best[2] if best else None
 
@@ -163,7 +167,7 @@ def _matches(
 
 def _begin(connection: Connection, place: _Place) -> str:
     incident = str(uuid4())
-    lon, lat = place.shape.middle if place.shape else (None, None)
-    row = {"id": incident, "geometry": place.geometry, "lon": lon, "lat": lat}
+    box = place.shape.box._asdict() if place.shape else dict.fromkeys(Box._fields)
+    row = {"id": incident, "geometry": place.geometry, **box}
     connection.execute(incidents.insert(), row | {"road": place.road, "section": place.section})
     return incident

@@ -13,6 +13,7 @@ type Position = tuple[float, float]
 _METRES_PER_DEGREE = 111_195
 # A longer section or a wider area can hold several blockages.
 SPOT_M = 1_000
+SPOT_DEGREES = SPOT_M / _METRES_PER_DEGREE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,8 @@ class Shape:
     # Halfway along a line, so that it lies on it. The centre of anything else.
     middle: Position
     span_m: float
+    # Around the part that counts: of a shape larger than a spot, only its middle.
+    box: Box
 
 
 def shape_of(geometry: Any) -> Shape | None:
@@ -33,11 +36,14 @@ def shape_of(geometry: Any) -> Shape | None:
     if kind == "MultiPoint":
         paths = [[position] for path in paths for position in path]
     centre = (box.west + box.east) / 2, (box.south + box.north) / 2
+    middle = _halfway(paths) if kind.endswith("LineString") else centre
+    span_m = _metres((box.west, box.south), (box.east, box.north))
     return Shape(
         paths=paths,
         is_area=kind.endswith("Polygon"),
-        middle=_halfway(paths) if kind.endswith("LineString") else centre,
-        span_m=_metres((box.west, box.south), (box.east, box.north)),
+        middle=middle,
+        span_m=span_m,
+        box=box if span_m <= SPOT_M else Box(*middle, *middle),
     )
 
 
@@ -49,11 +55,10 @@ def gap_m(a: Shape, b: Shape) -> float:
 
 
 def around(shape: Shape, metres: float) -> Box:
-    """Where the middle of any shape lies whose gap to this one is at most `metres`."""
-    lon, lat = shape.middle
-    up = (metres + SPOT_M) / _METRES_PER_DEGREE
-    across = up / max(math.cos(math.radians(lat)), 0.01)
-    return Box(lon - across, lat - up, lon + across, lat + up)
+    """What the box of any shape meets whose gap to this one is at most `metres`."""
+    box, up = shape.box, metres / _METRES_PER_DEGREE
+    across = up / max(math.cos(math.radians(box.north)), 0.01)
+    return Box(box.west - across, box.south - up, box.east + across, box.north + up)
 
 
 def _paths(coordinates: Any) -> Iterator[list[Position]]:

@@ -16,14 +16,25 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
+class Bilingual(Strict):
+    en: Text
+    ja: Text
+
+
+# For people only. No dump has it, so it changes no prompt, no cache key and no fitted version.
+_Label = Annotated[Bilingual | None, Field(exclude=True)]
+
+
 class Option(Strict):
     value: Name
     description: str | None = None
+    label: _Label = None
 
 
 class _Question(Strict):
     name: Name
     instructions: Text
+    label: _Label = None
     keywords: Keywords | None = None
     examples: Examples | None = None
 

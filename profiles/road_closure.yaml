@@ -184,6 +184,7 @@ policy:
 questions:
   - name: danger
     type: noul
+    label: {en: "Is anyone in danger?", ja: 人命の危険があるか}
     instructions: Does the report say that a person is, or may be, trapped, injured or in immediate danger?
     criteria:
       true: Someone is trapped, injured, missing, swept away, calling for help or about to be harmed.
@@ -256,6 +257,7 @@ questions:
 
   - name: underpass
     type: noul
+    label: {en: "Is an underpass flooded?", ja: アンダーパスが冠水しているか}
     instructions: Does the report say that an underpass, tunnel or other sunken road is flooded?
     keywords:
       true:
@@ -276,6 +278,7 @@ questions:
 
   - name: collapse
     type: noul
+    label: {en: "Has something collapsed?", ja: 崩落・陥没があるか}
     instructions: Does the report say that a road, bridge, slope or structure has collapsed or caved in?
     keywords:
       true:
@@ -292,18 +295,37 @@ questions:
 
   - name: cause
     type: choice
+    label: {en: "What is the cause?", ja: 原因は何か}
     instructions: What blocks or restricts the road?
     # The earlier option wins a tie, so a text without any term reads as `other`.
     criteria:
-      - {value: other, description: "Something else, or the report does not say"}
-      - {value: landslide, description: "A landslide, mud, rockfall or a collapsed slope"}
-      - {value: road_damage, description: "A damaged road or bridge: a sinkhole, cracks, a washed-out shoulder"}
-      - {value: flooding, description: "Water on the road, or a river that is high or overflowing"}
-      - {value: fallen_object, description: "A fallen tree, pole, cable, sign, load or other debris"}
-      - {value: snow_ice, description: "Snow, ice or an avalanche"}
-      - {value: accident, description: "A traffic accident or a broken-down vehicle"}
-      - {value: roadworks, description: "Construction, repairs, maintenance or an inspection"}
-      - {value: event, description: "A festival, race, parade or other event"}
+      - value: other
+        label: {en: Other or unknown, ja: その他・不明}
+        description: "Something else, or the report does not say"
+      - value: landslide
+        label: {en: Landslide or rockfall, ja: 土砂崩れ・落石}
+        description: "A landslide, mud, rockfall or a collapsed slope"
+      - value: road_damage
+        label: {en: Road damage, ja: 道路・橋の損傷}
+        description: "A damaged road or bridge: a sinkhole, cracks, a washed-out shoulder"
+      - value: flooding
+        label: {en: Flooding, ja: 冠水・増水}
+        description: "Water on the road, or a river that is high or overflowing"
+      - value: fallen_object
+        label: {en: Fallen tree or object, ja: 倒木・落下物}
+        description: "A fallen tree, pole, cable, sign, load or other debris"
+      - value: snow_ice
+        label: {en: Snow or ice, ja: 積雪・凍結}
+        description: "Snow, ice or an avalanche"
+      - value: accident
+        label: {en: Accident or breakdown, ja: 事故・故障車}
+        description: "A traffic accident or a broken-down vehicle"
+      - value: roadworks
+        label: {en: Roadworks, ja: 工事・点検}
+        description: "Construction, repairs, maintenance or an inspection"
+      - value: event
+        label: {en: Event, ja: 行事}
+        description: "A festival, race, parade or other event"
     keywords:
       other:
         strong:

@@ -13,9 +13,8 @@ def upgrade() -> None:
         Column("seq", Integer, primary_key=True),
         Column("id", Text, nullable=False, unique=True),
         Column("geometry", JSON(none_as_null=True)),
-        Column("lon", Float),
-        Column("lat", Float),
+        *(Column(side, Float) for side in ("west", "south", "east", "north")),
         Column("road", Text, index=True),
         Column("section", Text, index=True),
-        Index("incidents_by_place", "lat", "lon"),
+        Index("incidents_by_place", "south", "north", "west", "east"),
     )

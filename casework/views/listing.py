@@ -148,7 +148,7 @@ def cases_json(connection: Connection, library: Library, listed: Sequence[Case])
     """In a few statements, however many cases there are."""
     members = select(_c.incident, func.count()).group_by(_c.incident)
     members = members.where(_c.incident.in_({case.incident for case in listed if case.incident}))
-    sizes = {incident: size for incident, size in connection.execute(members)}
+    sizes = {row[0]: row[1] for row in connection.execute(members)}
     waiting = select(reviews.c.decision_id, reviews.c.status).where(
         reviews.c.decision_id.in_({case.review_id for case in listed if case.review_id})
     )

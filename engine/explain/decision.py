@@ -92,7 +92,7 @@ class _Tracer:
             if logic.earlier_values(name, decision) is None:
                 return say("decision missing", say.quote(name))
         elif reference.source == "answer":
-            return say("no answer", say.quote(reference.name))
+            return say("no answer", say.quote(terms.question(reference.name)))
         elif (fact := self._missing(reference)) or reference.field == "reason":
             flag = Reference(source="fact", name=reference.name, field="missing", kind="boolean")
             text = terms.statement(flag, logic.value_of(flag, decision))

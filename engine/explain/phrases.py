@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine.access import RefusedError
-from engine.profiles.schema import Bilingual
+from engine.questions import Bilingual
 from engine.wording import Words
 
 # Line breaks, controls, and the marks that reverse the direction of text.

@@ -9,7 +9,7 @@ from engine.explain.logic import plain
 from engine.explain.phrases import Language, one_line
 from engine.explain.terms import Terms
 from engine.profiles import FactSpec, Profile, Rule
-from engine.questions import Question
+from engine.questions import Bilingual, Question
 
 type MayName = Callable[[str], bool]
 
@@ -94,12 +94,27 @@ def _question(question: Question, say: Language) -> str:
         words = {"true": "yes", "false": "no"}
         options = [(say.quote(say(words[k])), v) for k, v in (question.criteria or {}).items()]
     elif question.type == "choice":
-        options = [(say.quote(option.value), option.description) for option in question.criteria]
+        options = [
+            (say.quote(option.value), _told(option.label, option.description, say))
+            for option in question.criteria
+        ]
     else:
         options = [(say("level", level), text) for level, text in enumerate(question.criteria)]
     name = say("aside", say.quote(question.name), say(question.type))
     lines = [say("label", label, one_line(text)) if text else label for label, text in options]
-    return "\n- ".join([say("label", name, one_line(question.instructions)), *lines])
+    if question.label and say.code == "ja" and question.type == "noul":
+        lines = []
+    asked = _told(question.label, question.instructions, say)
+    return "\n- ".join([say("label", name, one_line(asked)), *lines])
+
+
+def _told(label: Bilingual | None, wording: str | None, say: Language) -> str | None:
+    """In English the model's own wording follows the label. In Japanese the label stands alone."""
+    if label is None:
+        return wording
+    return (
+        say("aside", say.pick(label), wording) if wording and say.code == "en" else say.pick(label)
+    )
 
 
 def _fact(fact: FactSpec, terms: Terms, say: Language) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.conditions import Comparison, Constant, Reference
 from engine.explain.phrases import Language
+from engine.field_facts import kind_of
 from engine.profiles import Profile, Rule
 from engine.wording import FactWording, Flag, Quantity
 
@@ -16,6 +17,7 @@ class Terms:
     def __init__(self, profile: Profile, say: Language) -> None:
         self._say = say
         self._levels = {q.name for q in profile.questions if q.type == "score"}
+        self._questions = {question.name: question for question in profile.questions}
         self._wordings: dict[str, FactWording] = {
             fact.name: fact.declared.wording(fact.name, fact.settings)
             for fact in profile.facts
@@ -34,6 +36,29 @@ class Terms:
         if within is None and name in self._wordings:
             return self._say.pick(self._wordings[name].name)
         return self._say("fact", self._say.quote(name))
+
+    def question(self, name: str, within: str | None = None) -> str:
+        """Its label, or else its name."""
+        question = self._questions.get(name) if within is None else None
+        return self._say.pick(question.label) if question and question.label else name
+
+    def option(self, name: str, value: str, within: str | None = None) -> str:
+        """The label of a choice's option, or else its value."""
+        question = self._questions.get(name) if within is None else None
+        options = question.criteria if question and question.type == "choice" else ()
+        label = next((option.label for option in options if option.value == value), None)
+        return self._say.pick(label) if label else value
+
+    def reading(self, name: str, field: str, value: Any) -> str | None:
+        """What one value of a fact says. None when its module has no words for it."""
+        if (kind := kind_of(value)) is None:
+            return None
+        reference = Reference(source="fact", name=name, field=field, kind=kind)
+        if (wording := self._wording(reference)) is None:
+            return None
+        if isinstance(wording, Flag):
+            return self._say.pick(wording.true if value else wording.false)
+        return self._say("read", self._say.pick(wording.name), self.value(reference, value))
 
     def clause(self, comparison: Comparison) -> str:
         """A comparison in its plain form, as a statement."""
@@ -93,6 +118,8 @@ class Terms:
             return say.quote(say(value))
         if reference.source == "answer" and reference.field in _PROBABILITIES:
             return f"{_number(value, shift=2)}%"
+        if reference.source == "answer" and isinstance(value, str):
+            return say.quote(self.option(reference.name, value, reference.within))
         text = say.quote(value) if isinstance(value, str) else _number(value)
         if not isinstance(wording, Quantity):
             return text
@@ -102,14 +129,16 @@ class Terms:
         return say("space").join([text, wording.unit]).rstrip()
 
     def _answer(self, reference: Reference) -> str:
-        say, name = self._say, self._say.quote(reference.name)
+        say = self._say
+        name = say.quote(self.question(reference.name, reference.within))
         if reference.field == "yes":
             return say("answer option", name, say.quote(say("yes")))
         if reference.option is None:
             return say(f"answer {reference.field}", name)
         if reference.within is None and reference.name in self._levels:
             return say("answer option", name, say("level", reference.option))
-        return say("answer option", name, say.quote(reference.option))
+        option = self.option(reference.name, reference.option, reference.within)
+        return say("answer option", name, say.quote(option))
 
     def _wording(self, reference: Reference) -> Quantity | Flag | None:
         own = reference.source == "fact" and reference.within is None

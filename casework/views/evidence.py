@@ -1,0 +1,107 @@
+"""A decision's facts, gaps and answers, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from casework.views import words
+from engine.decisions import Decision
+from engine.explain.phrases import Language
+from engine.explain.terms import Terms
+from engine.facts import Known, Missing
+from engine.profiles import Profile
+from engine.questions import Question
+
+type Json = dict[str, Any]
+
+# Encoded lines, which are for the map.
+_DRAWINGS = ("route", "section")
+_TRUST = "$._source.trusted"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+class Evidence:
+    """Without the profile, which may no longer load, things go by their names."""
+
+    def __init__(self, profile: Profile | None, decision: Decision, say: Language) -> None:
+        self._profile, self._decision, self._say = profile, decision, say
+        self._terms = Terms(profile, say) if profile else None
+        self._trust = {f.name for f in profile.facts if str(f.at) == _TRUST} if profile else set()
+
+    @property
+    def unanswered(self) -> bool:
+        asked = bool(self._profile and self._profile.questions)
+        return asked and not self._decision.answers and not self._decision.discarded_at
+
+    def facts(self) -> Iterator[Json]:
+        for name, fact in self._decision.facts.items():
+            if isinstance(fact, Known):
+                values = {k: v for k, v in fact.values.items() if k not in _DRAWINGS}
+                yield {
+                    "name": name,
+                    "label": self._label(name),
+                    "sentences": self._sentences(name, values),
+                    "values": values,
+                    "source": fact.source,
+                }
+
+    def missing(self, *, has_text: bool) -> Iterator[Json]:
+        for name, fact in self._decision.facts.items():
+            if isinstance(fact, Missing):
+                cause = self._say.pick(words.CAUSES.get(fact.detail) or words.CAUSES[fact.reason])
+                yield self._gap(name, self._label(name), fact.reason.value, fact.detail, cause)
+        if self.unanswered:
+            detail = "no_model" if has_text else "no_text"
+            label, cause = map(self._say.pick, (words.ANSWERS, words.NO_ANSWERS[detail]))
+            yield self._gap("answers", label, "unavailable", detail, cause)
+
+    def answers(self, corrected: Mapping[str, Any]) -> Iterator[Json]:
+        questions = {q.name: q for q in self._profile.questions} if self._profile else {}
+        for name, answer in self._decision.answers.items():
+            yield {
+                "name": name,
+                "label": self._terms.question(name) if self._terms else name,
+                "type": answer.type,
+                "value": answer.value,
+                "p": answer.p,
+                **({} if answer.yes is None else {"yes": answer.yes}),
+                "options": self._options(questions.get(name)),
+                **({"corrected": corrected[name]} if name in corrected else {}),
+            }
+
+    def _gap(self, name: str, label: str, reason: str, detail: str, cause: str) -> Json:
+        gap = {"name": name, "label": label, "reason": reason, "detail": detail}
+        return gap | {"sentence": self._say.pick(words.MISSING).format(label, cause)}
+
+    def _label(self, name: str) -> str:
+        if name in self._trust:
+            return self._say.pick(words.TRUST)
+        return capital(self._terms.fact(name)) if self._terms else name
+
+    def _sentences(self, name: str, values: Mapping[str, Any]) -> list[str]:
+        say, terms = self._say, self._terms
+        if name in self._trust:
+            return [say.pick(words.TRUSTED[bool(values.get("value"))])]
+        given = {field: value for field, value in values.items() if value not in (None, "")}
+        # Outside every zone, the ranks and depths of nought would only repeat that.
+        if given.get("inside") is False:
+            given = {"inside": False}
+        said = [terms.reading(name, *each) for each in given.items()] if terms else []
+        stop = "。" if say.code == "ja" else "."
+        worded = [capital(text) + stop for text in said if text]
+        return worded or [say("label", field, value) for field, value in given.items()]
+
+    def _options(self, question: Question | None) -> list[Json]:
+        if question is None or self._terms is None:
+            return []
+        options: list[tuple[Any, str]]
+        if question.type == "noul":
+            options = [(True, capital(self._say("yes"))), (False, capital(self._say("no")))]
+        elif question.type == "choice":
+            name = question.name
+            options = [(o.value, self._terms.option(name, o.value)) for o in question.criteria]
+        else:
+            options = list(enumerate(question.criteria))
+        return [{"value": value, "label": label} for value, label in options]

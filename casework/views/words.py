@@ -1,0 +1,158 @@
+"""The sentences of a handover, in English and Japanese."""
+
+from engine.wording import Words
+
+# What is left to decide.
+QUESTIONS = {
+    "life": Words(
+        "Someone may be in danger. Has 119 or 110 been called, and who is going to the place?",
+        "人命に危険のおそれがあります。119番・110番へは連絡済みですか。誰が現地へ向かいますか。",
+    ),
+    "urgent": Words(
+        "This is urgent. Should the road be closed now, and who is going to the place?",
+        "緊急の案件です。直ちに通行止めにしますか。誰が現地へ向かいますか。",
+    ),
+    "still urgent": Words(
+        "The case stays urgent until a person says otherwise. Is the danger over?",
+        "職員が判断するまでは緊急のままです。危険はなくなりましたか。",
+    ),
+    "deleted": Words(
+        "The report was deleted at its source, which does not mean that the road is open. "
+        "Is it still blocked?",
+        "情報源で通報が削除されましたが、通れるようになったとは限りません。通行の支障は続いていますか。",
+    ),
+    "reopening": Words(
+        "The report says that the restriction is lifted. Has the road been confirmed safe?",
+        "規制を解除したとの通報です。安全に通れることを確認できましたか。",
+    ),
+    "period over": Words(
+        "The restriction's period has run out, and nothing reopens by itself. "
+        "Does it go on, or can the road reopen?",
+        "規制の期間が過ぎました。自動では解除されません。規制を続けますか、解除しますか。",
+    ),
+    "no location": Words(
+        "The place is not known. Where is it on the map?",
+        "場所が特定できていません。地図上のどこですか。",
+    ),
+    "no model": Words(
+        "The text was not assessed automatically. Does it tell of any danger?",
+        "本文は自動判定されていません。危険を示す内容はありませんか。",
+    ),
+    "no text": Words(
+        "The report has no text. Can its source say what has happened?",
+        "通報に本文がありません。情報源に状況を確認できますか。",
+    ),
+    "review": Words(
+        "Should this be published, treated as urgent or rejected?",
+        "この通報を公開しますか。それとも緊急対応、または却下としますか。",
+    ),
+    "reported": Words(
+        "Should the road be closed, or does the case go to another authority?",
+        "通行止めにしますか。それとも他の機関へ引き継ぎますか。",
+    ),
+    "published": Words(
+        "The report is published. Is there anything to do at the place?",
+        "通報は公開済みです。現地での対応は必要ですか。",
+    ),
+    "closure_ordered": Words(
+        "The closure is ordered. Is the barricade up?",
+        "通行止めは決定済みです。現地の封鎖は済みましたか。",
+    ),
+    "barricaded": Words(
+        "The road is barricaded. Is it safe to reopen?",
+        "現地は封鎖済みです。安全を確認して、規制を解除できますか。",
+    ),
+    "closed_by_other": Words(
+        "Another authority has closed the road. Has it lifted the closure?",
+        "他の機関が通行止めにしています。解除の連絡はありましたか。",
+    ),
+    "forwarded": Words(
+        "The case was passed on. What has come of it?",
+        "他の機関へ引き継ぎ済みです。その後の対応結果はどうなりましたか。",
+    ),
+    "reopened": Words(
+        "The road is open again. Is anything left to do?",
+        "規制は解除済みです。残っている対応はありますか。",
+    ),
+    "rejected": Words(
+        "The report was rejected. Does it need another look?",
+        "通報は却下されています。改めて確認する必要はありますか。",
+    ),
+    "nothing_found": Words(
+        "Nothing was found at the place. Does it need another look?",
+        "現地では異常が見つかりませんでした。改めて確認する必要はありますか。",
+    ),
+    "completed": Words(
+        "The case is complete. Nothing is left to decide.",
+        "対応は完了しています。判断が必要な事項はありません。",
+    ),
+}
+
+# Why a case is as pressing as it is.
+GROUNDS = {
+    "rule": Words("Rule {} applied: {}.", "規則{}に該当しました（{}）。"),
+    "bare rule": Words("Rule {} applied.", "規則{}に該当しました。"),
+    "default": Words("No rule applied.", "どの規則にも該当しませんでした。"),
+    "milder": Words(
+        "A later assessment was milder, but only a person lowers urgency.",
+        "その後の判定では緊急度が下がりましたが、緊急を解除できるのは職員だけです。",
+    ),
+    "by person": Words("A person marked the case urgent.", "職員が緊急と判断しました。"),
+    "discarded": Words(
+        "Its facts and answers were removed at the end of their retention.",
+        "保存期間を過ぎたため、参照情報と答えは削除されています。",
+    ),
+}
+
+PROBLEMS = {
+    "entity_deleted": Words(
+        "The report was deleted at its source.", "情報源で通報が削除されました。"
+    ),
+    "text_over": Words(
+        "The text was too long, so its middle was left out.",
+        "本文が長すぎるため、途中を省略しています。",
+    ),
+    "sensor_silent": Words(
+        "The sensor has gone silent, which does not mean that the road is dry.",
+        "センサーからの通信が途絶えています。冠水していないとは限りません。",
+    ),
+    "sensor_dry_unconfirmed": Words(
+        "The sensor reads dry, but nobody has confirmed it.",
+        "センサーでは水が引いていますが、現地は未確認です。",
+    ),
+    "": Words(
+        "Part of the report could not be read ({}).", "通報の一部を読み取れませんでした（{}）。"
+    ),
+}
+
+MISSING = Words("{} could not be obtained: {}.", "{}を取得できませんでした。{}。")
+# By a missing fact's detail, or else by its reason.
+CAUSES = {
+    "no_geometry": Words("the report has no location", "通報に位置がありません"),
+    "no_area": Words("no map data is set up", "地図データが設定されていません"),
+    "unknown_layer": Words("the area has no such data", "この地域には該当するデータがありません"),
+    "outside_coverage": Words("the data does not cover the place", "データの範囲外の場所です"),
+    "no_road_nearby": Words("no road is near the place", "位置の近くに道路が見つかりません"),
+    "not_a_car_road": Words("the place is not on a road for cars", "車道上の位置ではありません"),
+    "not_a_walking_route": Words("the road is not for pedestrians", "歩行者が通る道ではありません"),
+    "router_unreachable": Words("the router cannot be reached", "経路計算に接続できません"),
+    "section_too_long": Words("the section is too long", "区間が長すぎて計算できません"),
+    "no_location": Words("the location cannot be used", "通報の位置を読み取れません"),
+    "unavailable": Words("there is no data", "データがありません"),
+    "timeout": Words("the look-up took too long", "照会が時間内に終わりませんでした"),
+    "error": Words("the look-up failed", "照会に失敗しました"),
+    "no_value": Words("the report does not give it", "通報に記載がありません"),
+    "wrong_kind": Words("the value is of the wrong kind", "値の形式が正しくありません"),
+    "no_log": Words("there is no log to read", "参照できる記録がありません"),
+}
+
+ANSWERS = Words("The assessment of the text", "本文の自動判定")
+NO_ANSWERS = {
+    "no_text": Words("the report has no text", "通報に本文がありません"),
+    "no_model": Words("no model answered", "モデルが応答しませんでした"),
+}
+TRUST = Words("The source", "情報源")
+TRUSTED = {
+    True: Words("The source is a trusted one.", "信頼済みの情報源からの通報です。"),
+    False: Words("The source is not a trusted one.", "信頼済みの情報源からの通報ではありません。"),
+}
