@@ -8,17 +8,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from casework.cases import PUBLISH, REJECT
+from casework.cases import PUBLISH, REJECT, geometry_of, placed_entity
 from casework.exports.words import name_of
 from casework.extents import box_of
 from casework.restriction import Restriction, restriction_of
+from casework.states import CLEARED, CLOSED
 from casework.tables import case_events, cases, closures
 from engine.access import Caller, RefusedError
 from engine.library import Library
 from engine.tables import decisions
 
-CLOSING_STATES = ("closure_ordered", "barricaded", "closed_by_other")
-_OPENING_STATES = ("reopened", "rejected", "nothing_found")
 _IDS_IN_A_QUERY = 500
 
 
@@ -90,6 +89,7 @@ def records(
         if row.id not in standings or not caller.may_use(row.profile):
             continue
         standing, restriction = standings[row.id], restriction_of(row.report)
+        entity = placed_entity(row.report, row.placed, row.placed_name)
         latest = evidence.get(standing.latest)
         facts, answers = (latest.facts, latest.answers) if latest else ({}, {})
         closed = standing.closed_at and (restriction.valid_from or as_of) <= as_of
@@ -100,8 +100,8 @@ def records(
             origin=row.origin,
             incident=row.incident,
             created_at=row.created_at,
-            road_name=name_of(row.report.get("roadName", {}).get("value")),
-            geometry=bare(row.placed or row.report.get("location", {}).get("value")),
+            road_name=name_of(entity.get("roadName", {}).get("value")),
+            geometry=bare(geometry_of(entity)),
             point=(row.lon, row.lat),
             restriction=restriction,
             closed_to=modes.get(row.id) if closed else None,
@@ -152,9 +152,9 @@ def _replay(events: Sequence[Row[Any]]) -> Standing:
             case "completed" | "resumed":
                 now.completed_at = event.at if event.kind == "completed" else None
         moved = data["to"] if event.kind == "state" else None
-        if moved in CLOSING_STATES or data.get("action") == PUBLISH:
+        if moved in CLOSED or data.get("action") == PUBLISH:
             now.closed_at = now.closed_at or event.at
-        elif moved in _OPENING_STATES or data.get("action") == REJECT:
+        elif moved in CLEARED or data.get("action") == REJECT:
             now.closed_at = None
     return now
 

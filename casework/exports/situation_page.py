@@ -1,6 +1,5 @@
 """A stored situation report as a printable page."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,12 +7,12 @@ from sqlalchemy import Connection, Row
 
 from casework.exports import words
 from casework.exports.pages import Html, element, page, table
+from casework.states import CLEARED
 from casework.tables import situation_reports
 from engine.access import Caller, RefusedError
 
 type _Entry = Mapping[str, Any]
 
-_OVER = ("reopened", "rejected", "nothing_found")
 _COUNTS: dict[str, Callable[[_Entry], bool]] = {
     "受付": lambda e: True,
     "対応中": lambda e: not e["completed"],
@@ -35,7 +34,7 @@ def situation_report_html(connection: Connection, caller: Caller, number: int) -
     report = _find(connection, number)
     previous = report.content["previous"] and _find(connection, report.content["previous"])
     now, before = _visible(report, caller), _visible(previous, caller) if previous else None
-    live = [e for e in now if e["extent"] or not (e["completed"] or e["state"] in _OVER)]
+    live = [e for e in now if e["extent"] or not (e["completed"] or e["state"] in CLEARED)]
     cut_off = [e for e in live if e["cut_off"] and e["blocks_cars"] is not False]
     closed = [e for e in now if e["extent"]]
     body = [element("h2", "1 概況(件)"), _counts(now, before), element("h2", "2 前報からの変化")]
@@ -133,5 +132,5 @@ def _behind(entry: _Entry) -> str:
 
 def _unknown(entries: Sequence[_Entry], key: str, what: str) -> list[Html]:
     """An empty list must not read as "none" where nothing could be looked up."""
-    count = Counter(entry[key] for entry in entries)[None]
+    count = sum(entry[key] is None for entry in entries)
     return [element("p", f"{what}を判定できない案件: {count:,}件")] if count else []

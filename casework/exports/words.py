@@ -1,10 +1,10 @@
 """The Japanese of the exports, and what is done to any text that a person typed."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from datetime import datetime
 
+from casework.phone_numbers import split_numbers
 from casework.restriction import CARS, JST, WALKERS
 
 STATES = {
@@ -33,8 +33,7 @@ CAUSES = {
 }
 
 _MAX_NAME = 80
-# Nine digits or more: route numbers, block numbers and kilometre posts are shorter.
-_CONTACT = re.compile(r"\+?\d(?:[-‐‑‒–—―−ー ().]{0,2}\d){8,}|[!-~]+@[!-~]+\.[!-~]+")  # noqa: RUF001
+_MAIL = re.compile(r"[!-~]+[@＠][!-~]+\.[!-~]+")
 
 
 def name_of(value: object) -> str:
@@ -42,8 +41,7 @@ def name_of(value: object) -> str:
     if not isinstance(value, str):
         return ""
     text = "".join(c for c in " ".join(value[: _MAX_NAME * 4].split()) if c.isprintable())
-    masked, found = _CONTACT.subn("***", unicodedata.normalize("NFKC", text))
-    text = masked if found else text
+    text, _ = split_numbers(_MAIL.sub("[メール]", text))
     return text if len(text) <= _MAX_NAME else text[:_MAX_NAME] + "…"
 
 

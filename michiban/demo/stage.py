@@ -47,7 +47,8 @@ class Stage:
         await self._finished()
         outcomes = []
         for ref in refs:
-            if outcome := await self._outcome(ref):
+            entity = await self.producer.get_entity(ref, ROAD_ROUTE.type) or {}
+            if outcome := await self.outcome_of(entity):
                 outcomes.append(outcome)
             else:
                 failures.append(f"{ref}: no action was written back")
@@ -71,8 +72,7 @@ class Stage:
         while not await self.service.is_idle():
             await self.service.wait(seconds=0.05)
 
-    async def _outcome(self, ref: str) -> Outcome | None:
-        entity = await self.producer.get_entity(ref, ROAD_ROUTE.type) or {}
+    async def outcome_of(self, entity: dict[str, Any]) -> Outcome | None:
         if not (result := entity.get(ROAD_ROUTE.attribute)):
             return None
         find = partial(decisions.find, decision_id=result["decisionId"]["value"])
@@ -94,7 +94,13 @@ def build_sample_area(folder: Path) -> Path:
 
 @asynccontextmanager
 async def set_stage(
-    area: Path, state: Path, *, trusted: bool, weights: Path | None = None, download: bool = False
+    area: Path,
+    state: Path,
+    *,
+    trusted: bool,
+    port: int = 0,
+    weights: Path | None = None,
+    download: bool = False,
 ) -> AsyncIterator[Stage]:
     """No settings are read, so the demo cannot reach a real broker or a real state folder."""
     route = ROAD_ROUTE.model_copy(update={"trusted": trusted})
@@ -102,11 +108,13 @@ async def set_stage(
         settings = Settings(
             area=area,
             state=state,
-            port=0,
+            port=port,
             broker=standin.url,
             routes=[route],
             weights=weights,
             download_weights=download,
+            office_name="デモ・訓練",
+            watch_seconds=1,
         )
         async with running_service(settings) as service, Brokers(settings) as brokers:
             while not (await service.health())["ready"]:

@@ -1,0 +1,62 @@
+"""The storm on the demo's stage, whose broker can be made to fail."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from connector.parts import subscription_id
+from connector.settings import ROAD_ROUTE
+from michiban.demo import player
+from michiban.demo.stage import Outcome, Stage
+from michiban.demo.storm import Storm
+
+# How far through the messages each fault comes.
+_OUTAGES, _SILENCES = (0.25, 0.7), (0.55, 0.9)
+# An outage's share of the drill's time: long enough for people to see it on the health strip.
+_OUTAGE_SHARE, _SHORTEST_OUTAGE_S = 0.05, 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drill:
+    outcomes: list[Outcome]
+    failures: list[str]
+    summary: str
+
+
+async def run_drill(
+    stage: Stage, storm: Storm, *, minutes: float, say: Callable[[str], None]
+) -> Drill:
+    total = len(storm.messages)
+    outages, silences = ({int(total * at) for at in each} for each in (_OUTAGES, _SILENCES))
+    installation = stage.service.core.state.secret("installation-id")
+
+    async def before(index: int) -> None:
+        await stage.service.wait(seconds=0)
+        if index in outages:
+            say(f"{index:,} of {total:,} sent. The broker goes down, with what it had to notify.")
+            await stage.standin.stop()
+            await asyncio.sleep(max(_SHORTEST_OUTAGE_S, 60 * minutes * _OUTAGE_SHARE))
+            await stage.standin.start()
+        elif index in silences:
+            say(f"{index:,} of {total:,} sent. The broker loses the subscription and falls silent.")
+            await stage.producer.delete_subscription(subscription_id(installation, ROAD_ROUTE.key))
+
+    await player.play(stage.producer, storm, minutes=minutes, before=before)
+    say(f"All {total:,} sent. Waiting for the results.")
+    found = await player.results(stage.producer, storm, wait=stage.service.wait)
+    outcomes, failures = [], player.failures(storm, found)
+    for ref, entity in found.items():
+        if outcome := await stage.outcome_of(entity):
+            outcomes.append(outcome)
+        else:
+            failures.append(f"{ref}: its decision is not in the log")
+    actions = sorted(Counter(outcome.action for outcome in outcomes).items())
+    reports = len(storm.latest)
+    summary = (
+        f"{reports:,} reports and {total - reports:,} updates, through {len(outages)} outages and "
+        f"{len(silences)} lost subscriptions: "
+        + "".join(f"{count:,} {action}, " for action, count in actions)
+        + f"{reports - len(outcomes):,} lost."
+    )
+    return Drill(outcomes=outcomes, failures=failures, summary=summary)

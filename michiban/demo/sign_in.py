@@ -1,0 +1,38 @@
+"""Letting people into the demo's console."""
+
+import asyncio
+import secrets
+import sys
+import threading
+import webbrowser
+from functools import partial
+from os import environ
+
+from michiban import accounts, passwords
+from michiban.cli.output import err
+from michiban.service import Service
+
+# Two, so that a handover can be tried.
+_SHIFTS = ("day", "night")
+
+
+async def invite(service: Service, *, browser: bool) -> None:
+    """Make accounts that last as long as the demo, and say how to use them."""
+    url = f"{service.url}/console/"
+    lines = [f"The console: {url}"]
+    for shift in _SHIFTS:
+        name, password = f"{shift}-{secrets.randbelow(90) + 10}", secrets.token_hex(6)
+        hashed = await asyncio.to_thread(passwords.hashed, password)
+        add = partial(accounts.add, name=name, password_hash=hashed, role="operator")
+        await service.core.database.write(add)
+        lines.append(f"  name: {name:<8}  password: {password}")
+    err.print("\n".join(lines))
+    if browser and _is_interactive():
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+def _is_interactive() -> bool:
+    """Without a display, Linux would start a text browser over the passwords."""
+    display = sys.platform != "linux" or any(map(environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    return display and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
