@@ -47,6 +47,21 @@ class CutOffs:
         places = self._places(own)
         if len(places) <= _MAX_LOCAL and self._still_joined(places, closed):
             return CutOff()
+        is_open, lost, parted = self._lost(own, closed)
+        length_m = float(self._length_m[is_open & lost[self._ends[:, 0]]].sum())
+        return CutOff(
+            any_place=length_m > 0 or bool(lost[places].any()),
+            length_m=length_m,
+            at_edge=bool(self._edge[parted].any()),
+        )
+
+    def links(self, own: Set[int], closed: Set[int]) -> Ints:
+        """The links whose length `by` gives."""
+        is_open, lost, _ = self._lost(own, closed)
+        return self._links[is_open & lost[self._ends[:, 0]]]
+
+    def _lost(self, own: Set[int], closed: Set[int]) -> tuple[Flags, Flags, Flags]:
+        """The open links, the nodes that are newly cut off, and those parted from the rest."""
         is_open = self._open(closed)
         was_main, was_linked = self._at_first
         if len(closed) > len(own):
@@ -55,13 +70,7 @@ class CutOffs:
         piece = self._pieces(is_open)
         is_main, is_linked = self._linked(piece, is_open)
         lost = was_linked & ~is_linked
-        length_m = float(self._length_m[is_open & lost[self._ends[:, 0]]].sum())
-        parted = lost | (was_main & ~is_main)
-        return CutOff(
-            any_place=length_m > 0 or bool(lost[places].any()),
-            length_m=length_m,
-            at_edge=bool(self._edge[parted].any()),
-        )
+        return is_open, lost, lost | (was_main & ~is_main)
 
     def _places(self, own: Set[int]) -> list[int]:
         """The nodes on the closure where another road joins it, or where it is a dead end."""

@@ -11,6 +11,8 @@ CAR = CAR_FORWARD | CAR_BACKWARD
 FOOT = 4
 # Beside them in the graph: a driveway, parking aisle or farm track.
 BYWAY = 8
+# ... and a main road, which only maps tell apart.
+MAIN = 16
 
 _MAIN_ROADS = ("trunk", "primary", "secondary", "tertiary")
 _STREETS = ("unclassified", "residential", "living_street", "service", "road", "track")

@@ -10,7 +10,7 @@ from facts_geo.roads.graph import PER_DEGREE, Floats, Graph, Groups, Ints, rever
 from facts_geo.roads.matrices import nearest_m
 from facts_geo.roads.outline import edge_marks
 from facts_geo.roads.plane import ELLIPSOID
-from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT
+from facts_geo.roads.tags import CAR, CAR_BACKWARD, CAR_FORWARD, FOOT, MAIN
 
 # In millionths of a degree, about 10 cm each: closer than this, two roads are at one place.
 _TOUCHING = 0.5
@@ -62,11 +62,12 @@ def build_topology(extract: Extract) -> Topology:
     length_m = np.add.reduceat(steps_m, point_starts[:-1])
     way_ids = np.array([road.way_id for road in link_roads])
     link_ends = np.c_[point_starts[:-1], point_starts[1:] - 1].ravel()
+    is_main = np.array([road.is_main for road in link_roads])
     edge = edge_marks(
         points[link_ends[exits.items[exits.starts[:-1]]]],
         tail,
         length_m,
-        is_main=np.array([road.is_main for road in link_roads]),
+        is_main=is_main,
         is_clipped=np.isin(nodes, clipped),
         stated=extract.stated_bounds,
     )
@@ -74,7 +75,7 @@ def build_topology(extract: Extract) -> Topology:
         points=points,
         point_starts=point_starts,
         length_m=length_m,
-        access=access[firsts],
+        access=access[firsts] | is_main * np.uint8(MAIN),
         layer=np.array([road.layer for road in link_roads], np.int8),
         name=np.array([names[road.names] for road in link_roads], np.int32),
         marker=_markers(points, point_starts, steps_m) / PER_DEGREE,

@@ -1,0 +1,173 @@
+"""The named places of an area: roads, bridges, underpasses and shelters.
+
+It gives candidates for a person to choose from. A name that two places share gives both.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from facts_geo.manifest import ROADS, read_manifest
+from facts_geo.maps import layers
+from facts_geo.maps.features import EVERYWHERE, geometry_json, link_lines, merged
+from facts_geo.metres import Shapes
+from facts_geo.roads.matrices import pieces
+from facts_geo.roads.store import load_roads
+
+LIMIT = 20
+# About 150 m: two carriageways are one place, and namesakes in two districts are not.
+_SAME_PLACE_DEGREES = 0.0015
+_KINDS = (
+    ("underpass", re.compile(r"(?:アンダーパス|地下道|ガード下?|underpass)$", re.IGNORECASE)),
+    ("tunnel", re.compile(r"(?:トンネル|隧道|tunnel)$", re.IGNORECASE)),
+    ("bridge", re.compile(r"(?:橋|橋梁|ブリッジ|bridge)$", re.IGNORECASE)),
+)
+_FOLDED = str.maketrans(
+    {chr(code): chr(code - 0x60) for code in range(ord("ァ"), ord("ン") + 1)}
+    | dict.fromkeys("ヶヵケけが", "け")
+    | {"ガ": "け", "・": "", "ヴ": "ぶ"}
+)
+# Words that people leave out: 県道熊本高森線 is 熊本高森線, and 熊本市立城東小学校 is 城東小学校.
+_PREFIX = re.compile(r"^(?:(?:一般|主要地方)?[国都道府県市町村]?道(?=\D{3})|.{1,5}[県市区町村]立)")
+_BRACKETS = re.compile(r"[()]")
+_NUMBER = re.compile(r"([国都道府県市町村]道)?(\d+号)線?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    name: str
+    # road, bridge, tunnel, underpass, shelter or address
+    kind: str
+    source: str
+    # GeoJSON, and a longitude and latitude on it.
+    geometry: dict[str, Any]
+    point: tuple[float, float]
+
+
+def fold(text: str) -> str:
+    """The same for any width, case and spacing, and for hiragana and katakana."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_FOLDED)
+
+
+class Gazetteer:
+    """It never changes, so threads share it."""
+
+    def __init__(self, folder: Path) -> None:
+        manifest = read_manifest(folder)
+        self._places: list[Place] = []
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        for layer, kind in ((layers.UNDERPASSES, "underpass"), (layers.SHELTERS, "shelter")):
+            stored, live = manifest.layers.get(layer), manifest.live.get(layer)
+            source = stored.attribution if stored else live.source.attribution if live else ""
+            named = defaultdict(list)
+            for name, shape in layers.named_shapes(folder, manifest, layer, EVERYWHERE):
+                named[name] += list(shapely.get_parts(shape))
+            for name, found in named.items():
+                shapes = np.array(found, dtype=object)
+                for group in _clusters(shapes) if name not in ("", layer) else ():
+                    shape = (
+                        shapes[group[0]] if kind == "shelter" else shapely.union_all(shapes[group])
+                    )
+                    self._add([name], kind, source, shape)
+        self._add_roads(folder, manifest.roads.source)
+
+    def find(self, query: str, limit: int = LIMIT) -> list[Place]:
+        """The places of that name, then those with it in their name, or named within it."""
+        wanted = fold(query)
+        if not wanted:
+            return []
+        if number := _NUMBER.fullmatch(wanted):
+            return self._listed([f"{number[1] or ''}{number[2]}", number[2]], limit)
+        longer = sorted((name for name in self._by_name if _spans(wanted, name)), key=len)
+        return self._listed([*longer, *self._mentions(wanted)], limit)
+
+    def mentioned_in(self, text: str, limit: int = LIMIT) -> list[Place]:
+        """The places that a text names, spots before roads. 新代継橋 does not name 代継橋."""
+        return self._listed(self._mentions(fold(text)), limit, spots_first=True)
+
+    def _mentions(self, text: str) -> list[str]:
+        found = [
+            (start, end, name)
+            for name in self._by_name
+            if len(name) > 1 and not _NUMBER.fullmatch(name)
+            for start, end in _spans(name, text)
+        ]
+        # A bare 3号 is as likely a house or a typhoon.
+        for number in _NUMBER.finditer(text):
+            if number[1] or number[0].endswith("線"):
+                found += [(*number.span(), f"{number[1] or ''}{number[2]}")]
+                found += [(*number.span(), number[2])]
+        names, reach = [], (0, 0)
+        for start, end, name in sorted(found, key=lambda each: (each[0], -each[1])):
+            if end > reach[1] or (start, end) == reach:
+                names.append(name)
+                reach = start, end
+        return names
+
+    def _listed(
+        self, names: Iterable[str], limit: int, *, spots_first: bool = False
+    ) -> list[Place]:
+        numbers = dict.fromkeys(n for name in names for n in self._by_name.get(name, ()))
+        places = [self._places[number] for number in numbers]
+        return sorted(places, key=lambda place: spots_first and place.kind == "road")[:limit]
+
+    def _add_roads(self, folder: Path, source: str) -> None:
+        index, graph = load_roads(folder / ROADS)
+        lines, links_of = link_lines(graph), defaultdict(list)
+        for link, number in enumerate(graph.name.tolist()):
+            for name in filter(None, index.names[number].split(";")):
+                links_of[name].append(link)
+        # Names of the very same links are one place.
+        names_of = defaultdict(list)
+        for name, links in links_of.items():
+            for group in _clusters(lines[links]):
+                names_of[tuple(links[i] for i in group)].append(name)
+        for same in sorted(names_of, key=lambda each: -graph.length_m[list(each)].sum()):
+            names = sorted(names_of[same], key=lambda name: (name[0].isdigit(), name.isascii()))
+            kind = next((k for k, pattern in _KINDS if any(map(pattern.search, names))), "road")
+            self._add(names, kind, source, merged(lines[list(same)]))
+
+    def _add(self, names: list[str], kind: str, source: str, shape: BaseGeometry) -> None:
+        on_it = shapely.get_coordinates(shapely.shortest_line(shape, shape.centroid))[0]
+        lon, lat = on_it.round(6).tolist()
+        geometry = geometry_json(shape)
+        if geometry["type"] == "GeometryCollection":
+            geometry = {"type": "Point", "coordinates": [lon, lat]}
+        for key in dict.fromkeys(key for name in names for key in _keys(name)):
+            self._by_name[key].append(len(self._places))
+        place = Place(name=names[0], kind=kind, source=source, geometry=geometry, point=(lon, lat))
+        self._places.append(place)
+
+
+def _keys(name: str) -> Iterator[str]:
+    whole = fold(name)
+    yield whole
+    # What stands in brackets may be any remark, so only what precedes them is a name too.
+    for part in (whole, _BRACKETS.split(whole)[0]):
+        yield from filter(None, (part, _PREFIX.sub("", part)))
+    if number := _NUMBER.fullmatch(whole):
+        yield f"{number[1] or ''}{number[2]}"
+
+
+def _spans(part: str, text: str) -> list[tuple[int, int]]:
+    """Where `part` stands, but not as the end of a longer number."""
+    if part not in text:
+        return []
+    before = r"(?<!\d)" if part[0].isdigit() else ""
+    return [match.span() for match in re.finditer(before + re.escape(part), text)]
+
+
+def _clusters(shapes: Shapes) -> list[list[int]]:
+    near = shapely.STRtree(shapes).query(shapes, "dwithin", _SAME_PLACE_DEGREES).T
+    groups = defaultdict(list)
+    for index, piece in enumerate(pieces(near[np.argsort(near[:, 0])], len(shapes)).tolist()):
+        groups[piece].append(index)
+    return list(groups.values())

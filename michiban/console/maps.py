@@ -1,0 +1,214 @@
+"""The console's maps and place candidates. `Maps(area, core).routes` are all GET."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+from sqlalchemy import Connection, select
+
+from casework.cases import Case, geometry_of, get_case, not_found
+from casework.extents import box_of
+from casework.states import CLEARED
+from casework.tables import cases, closures
+from engine import decisions
+from engine.access import Caller
+from engine.decisions import Decision
+from engine.errors import InputError
+from engine.facts import Known
+from engine.jsontext import dump_json
+from engine.tables import decisions as log
+from facts_geo.addresses import Addresses
+from facts_geo.gazetteer import LIMIT, Gazetteer, Place
+from facts_geo.maps.atlas import Atlas, line_of
+from facts_geo.maps.features import Json, collection, feature, on_grid
+from facts_geo.metres import Bounds
+from facts_geo.module import DetourSettings, NearestSettings
+from michiban.api.replies import JSON, json_reply, text_reply
+from michiban.core import Core
+
+type Handler = Callable[[web.Request, Caller], Awaitable[web.Response]]
+
+_JAPAN = (122.9, 24.0, 146.0, 45.6)
+_VIEWS_KEPT = 48
+_MAX_ZOOM, _FINEST_ZOOM = 24, 17
+_MAX_QUERY_CHARACTERS = 200
+_IN_FORCE = (
+    select(closures, cases.c.number, cases.c.state, log.c.profile)
+    .select_from(closures.join(cases).join(log, log.c.id == cases.c.decision_id))
+    .where(closures.c.since.is_not(None), closures.c.until.is_(None))
+    .order_by(closures.c.id)
+)
+
+
+class Maps:
+    """The area is opened on first use, in a thread of its own, so that no fact waits for a map."""
+
+    def __init__(self, area: Path | None, core: Core) -> None:
+        self._area = area
+        self._core = core
+        self._thread = ThreadPoolExecutor(1, "maps")
+        self._addresses = Addresses()
+        self._view = lru_cache(_VIEWS_KEPT)(self._draw)
+        self.routes: list[tuple[str, Handler]] = [
+            ("/console/api/map", self._about),
+            *(
+                (f"/console/api/map/{name}", partial(self._layer, name))
+                for name in ("roads", "flood", "shelters")
+            ),
+            ("/console/api/map/closures", self._closures),
+            ("/console/api/cases/{id}/map", self._case_map),
+            ("/console/api/places", self._places),
+            ("/console/api/cases/{id}/places", self._case_places),
+        ]
+
+    async def _about(self, request: web.Request, caller: Caller) -> web.Response:
+        caller.require("read")
+        atlas = await self._run(lambda: self._atlas)
+        credits_ = list(dict.fromkeys(atlas.attribution)) if atlas else []
+        return json_reply({"bounds": atlas.bounds if atlas else _JAPAN, "attribution": credits_})
+
+    async def _layer(self, name: str, request: web.Request, caller: Caller) -> web.Response:
+        caller.require("read")
+        box, zoom = _view_of(request.query)
+
+        def draw() -> bytes:
+            atlas = self._atlas
+            seen = on_grid(box or atlas.extent, zoom, atlas.extent) if atlas else None
+            return self._view(name, seen, zoom)
+
+        return text_reply(await self._run(draw), JSON)
+
+    async def _closures(self, request: web.Request, caller: Caller) -> web.Response:
+        caller.require("read")
+        rows = await self._core.database.read(lambda c: c.execute(_IN_FORCE).all())
+        features = (
+            feature(
+                row.geometry,
+                case_id=row.case_id,
+                number=row.number,
+                state=row.state,
+                name=row.name,
+                modes=row.modes,
+            )
+            for row in rows
+            if caller.may_use(row.profile)
+        )
+        return text_reply(await asyncio.to_thread(lambda: dump_json(collection(features))), JSON)
+
+    async def _case_map(self, request: web.Request, caller: Caller) -> web.Response:
+        case, decision = await self._case(request, caller)
+        in_force = partial(self._core.in_force.context, besides=case)
+        context, _ = await self._core.database.read(in_force)
+        features = partial(self._case_features, case, decision, context["closures"])
+        return text_reply(await self._run(lambda: dump_json(collection(features()))), JSON)
+
+    async def _places(self, request: web.Request, caller: Caller) -> web.Response:
+        caller.require("read")
+        if len(query := request.query.get("q", "")) > _MAX_QUERY_CHARACTERS:
+            raise InputError(f"q: is over the limit of {_MAX_QUERY_CHARACTERS} characters")
+        return await self._run(lambda: self._candidates(query, query, ""))
+
+    async def _case_places(self, request: web.Request, caller: Caller) -> web.Response:
+        case, _ = await self._case(request, caller)
+        said = [_text(case, name) for name in ("roadName", "address", "description")]
+        return await self._run(lambda: self._candidates(*said))
+
+    async def _case(self, request: web.Request, caller: Caller) -> tuple[Case, Decision]:
+        caller.require("read")
+
+        def read(connection: Connection) -> tuple[Case, Decision]:
+            case = get_case(connection, request.match_info["id"])
+            decision = decisions.find(connection, case.decision_id)
+            if decision is None or not caller.may_use(decision.profile):
+                raise not_found()
+            return case, decision
+
+        return await self._core.database.read(read)
+
+    async def _run[T](self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    @cached_property
+    def _atlas(self) -> Atlas | None:
+        return Atlas(self._area) if self._area else None
+
+    @cached_property
+    def _gazetteer(self) -> Gazetteer | None:
+        return Gazetteer(self._area) if self._area else None
+
+    def _draw(self, name: str, box: Bounds | None, zoom: int) -> bytes:
+        return dump_json(getattr(self._atlas, name)(box, zoom) if box else collection([]))
+
+    def _case_features(
+        self, case: Case, decision: Decision, others: Sequence[Mapping[str, Any]]
+    ) -> list[Json]:
+        """The ways are the logged decision's. What is cut off is as of now."""
+        atlas, geometry = self._atlas, geometry_of(case.entity)
+        if box_of(geometry) is None:
+            return []
+        features, sections = [feature(geometry, role="report", placed=bool(case.placed))], set()
+        for spec in self._core.library.logged(decision.profile, decision.profile_version).facts:
+            fact = decision.facts.get(spec.name)
+            values = fact.values if isinstance(fact, Known) else {}
+            if isinstance(spec.settings, DetourSettings):
+                if (section := values.get("section")) and section not in sections:
+                    sections.add(section)
+                    features.append(feature(line_of(section), role="section"))
+                if route := values.get("route"):
+                    about = {key: values.get(key) for key in ("extra_m", "ambiguous")}
+                    role = f"detour_{spec.settings.mode}"
+                    features.append(feature(line_of(route), role=role, **about))
+            elif isinstance(spec.settings, NearestSettings) and atlas and values.get("found"):
+                if site := atlas.site(spec.settings.layer, values["name"], geometry):
+                    features.append(feature(site, role="shelter", name=values["name"]))
+        name = _text(case, "roadName") or None
+        if atlas and case.state not in CLEARED and (lost := atlas.cut_off(geometry, name, others)):
+            features.append(feature(lost, role="cut_off"))
+        return features
+
+    def _candidates(self, name: str, address: str, text: str) -> web.Response:
+        places: list[Place] = []
+        if names := self._gazetteer:
+            places += names.find(name[:_MAX_QUERY_CHARACTERS])
+            places += names.mentioned_in(f"{address}。{text}")
+        around = self._atlas.extent if self._atlas else None
+        addresses = self._addresses.find(address[:_MAX_QUERY_CHARACTERS], around)
+        distinct = {(p.name, p.point): p for p in [*addresses[: LIMIT // 2], *places]}
+        return json_reply({"places": [asdict(place) for place in list(distinct.values())[:LIMIT]]})
+
+
+def _view_of(query: Mapping[str, str]) -> tuple[Bounds | None, int]:
+    try:
+        zoom = float(query.get("zoom", "14"))
+    except ValueError:
+        zoom = -1
+    if not 0 <= zoom <= _MAX_ZOOM:
+        raise InputError(f"zoom: must be a number from 0 to {_MAX_ZOOM}")
+    level = min(round(zoom), _FINEST_ZOOM)
+    if "bbox" not in query:
+        return None, level
+    fault = InputError("bbox: must be west,south,east,north in degrees")
+    try:
+        west, south, east, north = map(float, query["bbox"].split(","))
+    except ValueError:
+        raise fault from None
+    # A map that is zoomed far out shows more than one turn of the globe.
+    if not (-1e4 < west <= east < 1e4 and -1e4 < south <= north < 1e4):
+        raise fault
+    return (west, south, east, north), level
+
+
+def _text(case: Case, name: str) -> str:
+    value = case.entity.get(name, {}).get("value")
+    if isinstance(value, dict):
+        # A schema.org address, from the prefecture down.
+        value = "".join(
+            str(value.get(key) or "")
+            for key in ("addressRegion", "addressLocality", "streetAddress")
+        )
+    return value if isinstance(value, str) else ""
