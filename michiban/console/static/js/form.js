@@ -1,0 +1,41 @@
+import { fill, h } from "./dom.js";
+
+// Safari ends the composition before it sends the Enter that confirmed it, with the code 229.
+export const composing = (event) => event.isComposing || event.keyCode === 229;
+
+/**
+ * A form that is sent once at a time, and keeps its text and says why when `send` fails.
+ * Enter in a text field sends only with `enterSends`: a Japanese typist presses it all the time.
+ */
+export function form({ label, send, extra, enterSends = false }, ...children) {
+  const problem = h("p.problem", { role: "alert" });
+  const submit = h("button.primary", { type: "submit" }, label);
+  const element = h("form", { onsubmit, onkeydown }, children, problem, h("div.buttons", submit, extra));
+  let busy = false;
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (busy) return;
+    submit.ariaBusy = busy = true;
+    fill(problem);
+    try {
+      await send(Object.fromEntries(new FormData(element)), element);
+    } catch (error) {
+      fill(problem, "✕ ", error.message);
+    } finally {
+      submit.ariaBusy = busy = false;
+    }
+  }
+
+  function onkeydown(event) {
+    if (event.key !== "Enter" || composing(event)) return;
+    if (event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      element.requestSubmit();
+    } else if (!enterSends && event.target.matches("input:not([type=radio])")) {
+      event.preventDefault();
+    }
+  }
+
+  return element;
+}

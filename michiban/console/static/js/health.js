@@ -1,0 +1,38 @@
+import { get } from "./api.js";
+import { showDialog } from "./dialog.js";
+import { button, byId, h, redraw } from "./dom.js";
+import { t, term } from "./i18n.js";
+import { every } from "./poll.js";
+import { blocked, onSoundChange, testSound } from "./sound.js";
+
+const SIGNS = { ok: "✓", warn: "▲", down: "✕", off: "–", unknown: "?" };
+let parts = [];
+
+const summary = (part) =>
+  `${SIGNS[part.level]} ${term("part", part.name)}: ${part.count || term("level", part.level)}`;
+
+const explain = () =>
+  showDialog(t("health"), h("dl.pairs", parts.map((p) => [h("dt", summary(p)), h("dd", p.detail)])));
+
+export function showHealth() {
+  redraw(byId("health"), [parts, blocked()], () => [
+    parts.map((part) =>
+      button(summary(part), explain, { class: `part ${part.level}`, title: part.detail, "data-id": part.name })),
+    h("span.push.muted", t("jst")),
+    button(`♪ ${t(blocked() ? "soundBlocked" : "soundTest")}`, testSound, {
+      class: blocked() ? "part blocked" : "part", "data-id": "sound",
+    }),
+  ]);
+}
+
+export function startHealth() {
+  onSoundChange(showHealth);
+  every(5, async () => {
+    try {
+      ({ parts } = await get("console/api/health"));
+    } catch {
+      parts = parts.map(({ name }) => ({ name, level: "unknown" }));
+    }
+    showHealth();
+  });
+}

@@ -1,0 +1,45 @@
+// The one poll of the queue, which every page needs for its alarms and counts.
+import { get } from "./api.js";
+import { showConnection } from "./connection.js";
+import { every } from "./poll.js";
+
+const PAGE_SIZE = 50;
+const listeners = new Set();
+let query = {};
+let latest = null;
+let job;
+
+async function poll() {
+  const asked = query;
+  let data;
+  try {
+    data = await get("v1/cases", { limit: PAGE_SIZE, ...asked });
+  } catch (error) {
+    if (error.status !== 400 && error.status !== 422) return showConnection(error.status === 401);
+    // A refused search must not silence the alarms.
+    data = await get("v1/cases", { limit: 1 }).catch(() => null);
+    if (!data) return showConnection(false);
+    data = { ...data, cases: [], next_cursor: null, problem: error.message };
+  }
+  showConnection(true);
+  if (asked !== query) return;
+  latest = data;
+  for (const listener of listeners) listener(data);
+}
+
+export const startLive = () => (job ??= every(2, poll));
+export const refresh = () => job?.now();
+
+/** Choose the page of cases that the poll brings. */
+export function ask(next) {
+  if (JSON.stringify(next) === JSON.stringify(query)) return;
+  query = next;
+  latest = null;
+  refresh();
+}
+
+export function watch(listener, signal) {
+  listeners.add(listener);
+  signal?.addEventListener("abort", () => listeners.delete(listener));
+  if (latest) listener(latest);
+}

@@ -1,0 +1,87 @@
+// The frame around every page, and the choice of page from the address.
+import { showAlarms } from "./alarms.js";
+import { SESSION, get, session, sessionEvents } from "./api.js";
+import { showConnection } from "./connection.js";
+import { button, byId, fill, h, toast } from "./dom.js";
+import { showHealth, startHealth } from "./health.js";
+import { t, toggleLanguage } from "./i18n.js";
+import { onKey, showKeys } from "./keys.js";
+import { refresh, startLive, watch } from "./live.js";
+import { showMap } from "./map/map.js";
+import { casePage } from "./pages/case.js";
+import { phonePage } from "./pages/phone.js";
+import { queuePage } from "./pages/queue.js";
+import { reportsPage } from "./pages/reports.js";
+import { shiftPage } from "./pages/shift.js";
+import { showSessionEnded, showSignIn, signOut } from "./sign-in.js";
+
+// A page is a function of ({signal, id}) that gives its elements; the signal ends its work.
+const PAGES = {
+  queue: { draw: queuePage, map: true, key: "q" },
+  cases: { draw: casePage, map: true, under: "queue" },
+  phone: { draw: phonePage, map: true, key: "p" },
+  shift: { draw: shiftPage, count: "offered" },
+  reports: { draw: reportsPage },
+};
+let leaving = new AbortController();
+
+function tab(name, current, signal) {
+  const { key, count } = PAGES[name];
+  const badge = h("span.badge");
+  if (count) watch(({ counts }) => fill(badge, counts[count] || null), signal);
+  return h("a", { href: `#/${name}`, "data-key": key, "aria-current": name === current && "page" }, t(name), badge);
+}
+
+function switchLanguage() {
+  toggleLanguage();
+  route();
+  showHealth();
+  refresh();
+}
+
+function route() {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  const [, asked, id = ""] = location.hash.split("/");
+  const name = Object.hasOwn(PAGES, asked) ? asked : "queue";
+  const page = PAGES[name];
+  const tabs = Object.keys(PAGES).filter((each) => !PAGES[each].under);
+  fill(byId("top"),
+    h("span.brand", h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), t("product")),
+    h("span.office.clip", session.office_name),
+    h("nav", { "aria-label": t("menu") }, tabs.map((each) => tab(each, page.under ?? name, signal))),
+    h("span.push.clip", session.name),
+    button("?", showKeys, { "data-key": "?", "aria-label": t("keys"), title: t("keys") }),
+    button(t("otherLanguage"), switchLanguage),
+    button(t("signOut"), () => signOut().catch((error) => toast(error.message, { failed: true }))));
+  for (const dialog of document.querySelectorAll("dialog:not(.ended)")) dialog.close();
+  showMap(Boolean(page.map));
+  const main = byId("page");
+  main.className = `page-${name}`;
+  fill(main, page.draw({ signal, id: decodeURIComponent(id) }));
+  main.scrollTop = 0;
+  (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
+}
+
+function start() {
+  sessionEvents.addEventListener("ended", showSessionEnded);
+  addEventListener("hashchange", route);
+  addEventListener("keydown", onKey);
+  watch(showAlarms);
+  route();
+  startLive();
+  startHealth();
+}
+
+async function begin() {
+  try {
+    Object.assign(session, await get(SESSION));
+  } catch (error) {
+    showConnection(error.status === 401);
+    return error.status === 401 ? showSignIn(start) : setTimeout(begin, 2000);
+  }
+  start();
+}
+
+begin();

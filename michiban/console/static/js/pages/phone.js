@@ -1,0 +1,64 @@
+// A report taken by phone. Its draft outlives a reload, except for the caller's number.
+import { post } from "../api.js";
+import { card, field, fill, h } from "../dom.js";
+import { form } from "../form.js";
+import { t } from "../i18n.js";
+import { refresh } from "../live.js";
+import { placer } from "../placer.js";
+import { caseLink, kindBadge } from "../rows.js";
+
+const DRAFT = "michiban.phone";
+let draft = JSON.parse(sessionStorage.getItem(DRAFT)) ?? {};
+
+function keep(changes) {
+  // The same words sent again are one report. Changed words are a new one, and never dropped.
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  draft = { ...draft, ...changes, key };
+  sessionStorage.setItem(DRAFT, JSON.stringify({ ...draft, callback: undefined }));
+}
+
+export function phonePage({ signal }) {
+  const receipt = h("div", { role: "status" });
+  const box = h("div", { oninput: ({ target }) => target.name && keep({ [target.name]: target.value }) });
+  let ending;
+
+  async function send(values) {
+    if (!draft.key) keep(values);
+    const { key, geometry } = draft;
+    const taken = await post("v1/phone-reports", { ...values, geometry }, { "Idempotency-Key": key });
+    refresh();
+    fill(receipt, h("p.receipt", "✓ ", taken.id
+      ? [h("a", { href: caseLink(taken) }, t("phoneTaken", { number: taken.number })), " ", kindBadge(taken.kind)]
+      : t("phoneStored")));
+    // Words typed while it was being sent stay in the form.
+    if (draft.key !== key) return;
+    draft = {};
+    sessionStorage.removeItem(DRAFT);
+    if (signal.aborted) return;
+    draw();
+    box.querySelector("textarea").focus();
+    receipt.scrollIntoView({ block: "nearest" });
+  }
+
+  function draw() {
+    ending?.abort();
+    ending = new AbortController();
+    const road = h("input", { name: "road_name", value: draft.road_name, autocomplete: "off" });
+    function onChoose(geometry, candidate) {
+      if (candidate?.kind === "road") road.value = candidate.name;
+      keep({ geometry, road_name: road.value });
+    }
+    fill(box, form({ label: t("phoneSend"), send },
+      card(t("phoneWhat"), field(t("phoneText"),
+        h("textarea", { name: "text", rows: 3, required: true, "data-first": true }, draft.text), t("phoneTextHint"))),
+      card(t("phoneWhere"),
+        placer({ signal: ending.signal, onChoose, address: draft.address, geometry: draft.geometry }),
+        field(t("roadName"), road)),
+      card(t("phoneWho"), field(t("callback"),
+        h("input", { name: "callback", type: "tel", value: draft.callback, autocomplete: "off" }), t("callbackHint")))));
+  }
+
+  signal.addEventListener("abort", () => ending.abort());
+  draw();
+  return [h("div.page-title", h("h1", t("phone")), h("p.caution", "▲ ", t("phoneLife"))), receipt, box];
+}

@@ -1,0 +1,68 @@
+import { get, post, url } from "../api.js";
+import { card, field, h, redraw, select, toast } from "../dom.js";
+import { form } from "../form.js";
+import { count, fromJst, span, time } from "../format.js";
+import { t } from "../i18n.js";
+import { every } from "../poll.js";
+
+const EXPORTS = { csv: "cases.csv", geojson: "cases.geojson", chronology: "chronology.html" };
+
+function figureTiles(figures) {
+  const tile = (word, value, more) => h("div", h("dt", t(word)), h("dd", value, more && h("small", more)));
+  const timed = (word, times) =>
+    tile(word, span(times?.median), times?.p95 != null && t("p95", { span: span(times.p95) }));
+  const share = figures.share_without_person;
+  return [
+    tile("caseCount", count(figures.cases)),
+    tile("completed", count(figures.completed)),
+    timed("toAcknowledge", figures.acknowledge_s),
+    timed("toComplete", figures.complete_s),
+    tile("withoutPerson", share == null ? "—" : `${Math.round(share * 100)}%`),
+    tile("resumedCount", count(figures.reopened)),
+  ];
+}
+
+const link = (path, label, hint) =>
+  h("li", h("a", { href: url(path), target: "_blank" }, label), h("span.muted", hint));
+
+export function reportsPage({ signal }) {
+  const tiles = h("dl.counts.figures");
+  const list = h("ul.links");
+  const problem = h("p.problem", { role: "alert" });
+  const hours = select({ "aria-label": t("period"), class: "push", onchange: () => job.now() },
+    [6, 24, 72, 168].map((n) => [n, t("lastHours", { n })]), 24);
+  const job = every(15, async () => {
+    try {
+      const [figures, { reports }] = await Promise.all([
+        get("v1/case-figures", { hours: hours.value }), get("v1/situation-reports"),
+      ]);
+      problem.textContent = "";
+      redraw(tiles, figures, () => figureTiles(figures));
+      redraw(list, reports, () => reports.length
+        ? reports.toSorted((a, b) => b.number - a.number).map(({ number, as_of, by }) =>
+          link(`v1/situation-reports/${number}`, t("situationNumber", { n: number }), `${t("asOfTime", { time: time(as_of) })} ・ ${by}`))
+        : h("li.muted", t("situationNone")));
+    } catch (error) {
+      problem.textContent = error.message;
+    }
+  });
+  signal.addEventListener("abort", job.stop);
+
+  async function send({ as_of }, element) {
+    const { number } = await post("v1/situation-reports", { as_of: fromJst(as_of) });
+    toast(`${t("situationNumber", { n: number })}: ${t("saved")}`);
+    element.reset();
+    job.now();
+  }
+  return [
+    h("div.page-title", h("h1", t("reports")), hours),
+    problem,
+    card(t("figures"), tiles),
+    h("div.columns",
+      card(t("situation"),
+        form({ label: t("situationMake"), send }, field(t("asOf"), h("input", { name: "as_of", type: "datetime-local" }))),
+        list),
+      card(t("exports"), h("ul.links",
+        Object.entries(EXPORTS).map(([word, file]) => link(`v1/exports/${file}`, t(word), t(`${word}Hint`)))))),
+  ];
+}

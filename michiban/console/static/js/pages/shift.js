@@ -1,0 +1,41 @@
+import { get, post, session } from "../api.js";
+import { card, field, h, redraw, toast } from "../dom.js";
+import { form } from "../form.js";
+import { t } from "../i18n.js";
+import { refresh, watch } from "../live.js";
+import { ownerSelect } from "../people.js";
+import { every } from "../poll.js";
+import { row } from "../rows.js";
+
+export function shiftPage({ signal }) {
+  const mine = h("p.lead");
+  const offered = h("p.lead");
+  const list = h("ol.rows");
+  const job = every(4, async () => {
+    const found = await get("v1/cases", { owner: session.name, limit: 50 }).catch(() => null);
+    if (found) redraw(list, found.cases, () => found.cases.map((item) => h("li", row(item))));
+  });
+  signal.addEventListener("abort", job.stop);
+  watch(({ counts }) => {
+    redraw(mine, counts.mine, () => t("shiftMine", { n: counts.mine }));
+    redraw(offered, counts.offered, () => t("shiftOffered", { n: counts.offered }));
+  }, signal);
+
+  const sender = (path, word) => async (values, element) => {
+    const { cases } = await post(path, values);
+    toast(t(word, { n: cases }));
+    element.reset();
+    job.now();
+    refresh();
+  };
+  return [
+    h("div.page-title", h("h1", t("shift"))),
+    h("div.columns",
+      card(t("shiftGive"), mine,
+        form({ label: t("shiftSend"), send: sender("v1/shift/handover", "shiftGiven") },
+          field(t("handTo"), ownerSelect({ name: "to", required: true }, [["", t("choose")]]), t("handHint")),
+          field(t("handNote"), h("textarea", { name: "note", rows: 3 })))),
+      card(t("shiftTake"), offered, form({ label: t("shiftAccept"), send: sender("v1/shift/accept", "shiftTaken") }))),
+    card(t("count.mine"), list),
+  ];
+}

@@ -1,0 +1,34 @@
+// Repeated work. A job never overlaps itself, so a slow service gets no pile of requests.
+const jobs = new Set();
+
+function tick() {
+  for (const job of jobs) if (!job.running && performance.now() >= job.due) run(job);
+}
+
+async function run(job) {
+  job.running = true;
+  job.due = Infinity;
+  try {
+    await job.work();
+  } finally {
+    job.running = false;
+    job.due = Math.min(job.due, performance.now() + job.seconds * 1000);
+    tick();
+  }
+}
+
+export function every(seconds, work) {
+  const job = { seconds, work, due: 0, running: false };
+  jobs.add(job);
+  queueMicrotask(tick);
+  return {
+    now() {
+      job.due = 0;
+      tick();
+    },
+    stop: () => jobs.delete(job),
+  };
+}
+
+new Worker(new URL("ticker.js", import.meta.url)).onmessage = tick;
+setInterval(tick, 1000);

@@ -1,0 +1,68 @@
+import { SESSION, call, get, post, session } from "./api.js";
+import { openDialog } from "./dialog.js";
+import { button, byId, field, fill, h } from "./dom.js";
+import { form } from "./form.js";
+import { t, toggleLanguage } from "./i18n.js";
+import { refresh } from "./live.js";
+import { sound } from "./sound.js";
+
+function signInForm(done) {
+  async function send(values) {
+    try {
+      await post(SESSION, values);
+    } catch (error) {
+      throw error.status === 401 ? new Error(t("wrongPassword")) : error;
+    }
+    Object.assign(session, await get(SESSION));
+    done();
+  }
+  return form({ label: t("signIn"), send, enterSends: true },
+    field(t("name"), h("input", {
+      name: "name", value: session.name, required: true, autocomplete: "username", autocapitalize: "none",
+    })),
+    field(t("password"), h("input", {
+      name: "password", type: "password", required: true, autocomplete: "current-password",
+    })));
+}
+
+export function showSignIn(done) {
+  const switchLanguage = () => {
+    toggleLanguage();
+    showSignIn(done);
+  };
+  fill(byId("page"),
+    h("div.sign-in.card",
+      h("img", { src: "icon.svg", alt: "", width: 52, height: 52 }),
+      h("h1", t("product")),
+      h("p.muted", t("tagline")),
+      signInForm(done),
+      button(t("otherLanguage"), switchLanguage, { class: "quiet" })));
+  byId("page").querySelector("input").focus();
+}
+
+let ended = false;
+
+/** Covers the page but leaves it in place, with whatever was being typed. */
+export function showSessionEnded() {
+  if (ended) return;
+  ended = true;
+  sound("ended", true);
+  const before = session.name;
+  const dialog = openDialog(t("sessionEnded"), h("p", t("sessionEndedHint")), signInForm(() => {
+    if (session.name !== before) return location.reload();
+    ended = false;
+    sound("ended", false);
+    dialog.close();
+    refresh();
+  }));
+  dialog.classList.add("ended");
+  dialog.addEventListener("cancel", (event) => event.preventDefault());
+  // If it is closed all the same, the next refused poll opens it again.
+  dialog.addEventListener("close", () => (ended = false));
+}
+
+export async function signOut() {
+  await call("DELETE", SESSION);
+  sessionStorage.clear();
+  location.reload();
+}
