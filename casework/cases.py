@@ -24,6 +24,7 @@ BROKER, PHONE = "broker", "phone"
 
 _BY_REF = cases.select().where(cases.c.route == bindparam("route"), cases.c.ref == bindparam("ref"))
 _BY_ID = cases.select().where(cases.c.id == bindparam("id"))
+_BY_REF_LOCKED, _BY_ID_LOCKED = _BY_REF.with_for_update(), _BY_ID.with_for_update()
 _INSERT = cases.insert().returning(cases.c.number)
 _UPDATE = cases.update().where(cases.c.id == bindparam("case"))
 _CLAIM = (
@@ -145,8 +146,10 @@ def with_decision(before: Case | None, report: Report, decision: Decision, actio
     return replace(before, report=report, action=action, decision_id=decision.id)
 
 
-def find_case(connection: Connection, route: str, ref: str) -> Case | None:
-    row = connection.execute(_BY_REF, {"route": route, "ref": ref}).first()
+def find_case(connection: Connection, route: str, ref: str, *, lock: bool = False) -> Case | None:
+    row = connection.execute(
+        _BY_REF_LOCKED if lock else _BY_REF, {"route": route, "ref": ref}
+    ).first()
     return None if row is None else case_of(row)
 
 
@@ -155,8 +158,10 @@ def find_cases(connection: Connection, route: str, refs: Collection[str]) -> dic
     return {row.ref: case_of(row) for row in rows}
 
 
-def get_case(connection: Connection, case_id: str) -> Case:
-    row = connection.execute(_BY_ID, {"id": case_id}).first() if case_id.isascii() else None
+def get_case(connection: Connection, case_id: str, *, lock: bool = False) -> Case:
+    """`lock` is for a case that is about to be changed."""
+    query = _BY_ID_LOCKED if lock else _BY_ID
+    row = connection.execute(query, {"id": case_id}).first() if case_id.isascii() else None
     if row is None:
         raise not_found()
     return case_of(row)
@@ -167,7 +172,8 @@ def not_found() -> RefusedError:
 
 
 def case_under_review(connection: Connection, decision_id: str) -> Case | None:
-    row = connection.execute(cases.select().where(cases.c.review_id == decision_id)).first()
+    query = cases.select().where(cases.c.review_id == decision_id)
+    row = connection.execute(query.with_for_update()).first()
     return None if row is None else case_of(row)
 
 

@@ -13,7 +13,8 @@ from sqlalchemy import Connection, Row, func, select
 
 from casework.cases import Case
 from casework.extents import box_of
-from casework.restriction import restriction_of
+from casework.restriction import CARS, WALKERS, restriction_of
+from casework.states import BARRICADED
 from casework.tables import closures
 from engine import clock
 
@@ -86,7 +87,7 @@ def has_closure(connection: Connection, case: Case) -> bool:
 
 def put_in_force(connection: Connection, case: Case) -> Change:
     """Give the case a closure, or bring the one that it has up to date with its report."""
-    before, entity = _row_of(connection, case), case.report.entity
+    before, entity = _row_of(connection, case), case.entity
     restriction = restriction_of(entity)
     geometry = entity.get("location", {}).get("value")
     if box_of(geometry) is None:
@@ -95,10 +96,14 @@ def put_in_force(connection: Connection, case: Case) -> Change:
             return Change()
         geometry = before.geometry
     name = entity.get("roadName", {}).get("value")
+    modes = sorted(restriction.modes)
+    if restriction.status == "open":
+        # A person keeps the road closed against its report.
+        modes = before.modes if before else [CARS, WALKERS]
     row = {
         "geometry": geometry,
         "name": name if isinstance(name, str) else None,
-        "modes": sorted(restriction.modes),
+        "modes": modes,
     }
     begun = before is not None and before.since is not None
     if begun and before and all(getattr(before, key) == value for key, value in row.items()):
@@ -108,7 +113,13 @@ def put_in_force(connection: Connection, case: Case) -> Change:
         closures.insert().returning(closures.c.id), row | {"case_id": case.id}
     )
     closure_id = inserted.scalar_one()
-    if not begun and restriction.valid_from and restriction.valid_from > clock.now():
+    # Barricades stand from now, whatever the report had planned.
+    if (
+        not begun
+        and case.state != BARRICADED
+        and restriction.valid_from
+        and restriction.valid_from > clock.now()
+    ):
         return Change(planned=(closure_id, restriction.valid_from))
     return Change([*ended.geometries, *begin(connection, closure_id).geometries])
 

@@ -31,6 +31,19 @@ def box_of(geometry: Any) -> Box | None:
     return Box(min(lons), min(lats), max(lons), max(lats))
 
 
+def point_of(geometry: Any) -> tuple[float, float] | None:
+    """A point that stands for a geometry: on it, or in the middle of an area's box."""
+    if (box := box_of(geometry)) is None:
+        return None
+    ends = [(box.west, box.south), (box.east, box.north)]
+    if "Polygon" not in str(geometry.get("type")):
+        positions = list(_positions(geometry["coordinates"]))
+        middle = len(positions) // 2
+        between = geometry.get("type") == "LineString" and len(positions) % 2 == 0
+        ends = [positions[middle - between], positions[middle]]
+    return (ends[0][0] + ends[1][0]) / 2, (ends[0][1] + ends[1][1]) / 2
+
+
 def reach_of(geometry: Any, facts: Mapping[str, Fact]) -> Box | None:
     """Where another closure would have to lie to change these facts; None when nowhere.
 

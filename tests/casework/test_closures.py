@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 import shapely
 
-from casework import cases, closures, desk
+from casework import cases, closures, deciding
 from casework.desk import Desk, Handling
 from engine import clock, decisions
 from engine.asking import Models
@@ -214,7 +214,7 @@ async def test_a_decision_without_a_fact_is_made_again_when_the_source_is_back(
         return len(looked) > 6
 
     looked = []
-    monkeypatch.setattr(desk, "RECOVERY_WAITS_S", (0.01,))
+    monkeypatch.setattr(deciding, "RECOVERY_WAITS_S", (0.01,))
     with monkeypatch.context() as outage:
         outage.setattr(LocalValhalla, "route", down)
         first = await office.report("a", STREET)
