@@ -299,33 +299,24 @@ questions:
     instructions: What blocks or restricts the road?
     # The earlier option wins a tie, so a text without any term reads as `other`.
     criteria:
-      - value: other
-        label: {en: Other or unknown, ja: その他・不明}
-        description: "Something else, or the report does not say"
-      - value: landslide
-        label: {en: Landslide or rockfall, ja: 土砂崩れ・落石}
-        description: "A landslide, mud, rockfall or a collapsed slope"
-      - value: road_damage
-        label: {en: Road damage, ja: 道路・橋の損傷}
-        description: "A damaged road or bridge: a sinkhole, cracks, a washed-out shoulder"
-      - value: flooding
-        label: {en: Flooding, ja: 冠水・増水}
-        description: "Water on the road, or a river that is high or overflowing"
-      - value: fallen_object
-        label: {en: Fallen tree or object, ja: 倒木・落下物}
-        description: "A fallen tree, pole, cable, sign, load or other debris"
-      - value: snow_ice
-        label: {en: Snow or ice, ja: 積雪・凍結}
-        description: "Snow, ice or an avalanche"
-      - value: accident
-        label: {en: Accident or breakdown, ja: 事故・故障車}
-        description: "A traffic accident or a broken-down vehicle"
-      - value: roadworks
-        label: {en: Roadworks, ja: 工事・点検}
-        description: "Construction, repairs, maintenance or an inspection"
-      - value: event
-        label: {en: Event, ja: 行事}
-        description: "A festival, race, parade or other event"
+      - {value: other, label: {en: Other or unknown, ja: その他・不明},
+         description: "Something else, or the report does not say"}
+      - {value: landslide, label: {en: Landslide or rockfall, ja: 土砂崩れ・落石},
+         description: "A landslide, mud, rockfall or a collapsed slope"}
+      - {value: road_damage, label: {en: Road damage, ja: 道路・橋の損傷},
+         description: "A damaged road or bridge: a sinkhole, cracks, a washed-out shoulder"}
+      - {value: flooding, label: {en: Flooding, ja: 冠水・増水},
+         description: "Water on the road, or a river that is high or overflowing"}
+      - {value: fallen_object, label: {en: Fallen tree or object, ja: 倒木・落下物},
+         description: "A fallen tree, pole, cable, sign, load or other debris"}
+      - {value: snow_ice, label: {en: Snow or ice, ja: 積雪・凍結},
+         description: "Snow, ice or an avalanche"}
+      - {value: accident, label: {en: Accident or breakdown, ja: 事故・故障車},
+         description: "A traffic accident or a broken-down vehicle"}
+      - {value: roadworks, label: {en: Roadworks, ja: 工事・点検},
+         description: "Construction, repairs, maintenance or an inspection"}
+      - {value: event, label: {en: Event, ja: 行事},
+         description: "A festival, race, parade or other event"}
     keywords:
       other:
         strong:

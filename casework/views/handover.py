@@ -65,9 +65,8 @@ def _logged(connection: Connection, decision_id: str) -> Decision:
 
 
 def _report(case: Case, restriction: Restriction, say: Language) -> Json:
-    entity, problems = case.entity, list(case.report.problems)
+    entity = case.entity
     geometry = geometry_of(entity)
-    known = words.PROBLEMS
     return {
         "text": text_of(entity, "description") or "",
         "road_name": text_of(entity, "roadName"),
@@ -76,11 +75,7 @@ def _report(case: Case, restriction: Restriction, say: Language) -> Json:
         "valid_to": time_of(restriction.valid_to),
         "geometry": geometry if box_of(geometry) else None,
         "placed": case.placed is not None,
-        "problems": problems,
-        "problem_sentences": [
-            say.pick(next(known[key] for key in known if code.startswith(key))).format(code)
-            for code in problems
-        ],
+        "problems": [_problem(code, say) for code in case.report.problems],
     }
 
 
@@ -110,8 +105,7 @@ def _rule(
     return {
         "index": ground.rule,
         "sentence": say("space").join(sentences),
-        "because": because.model_dump() if because else None,
-        "decision_id": ground.id,
+        "because": say.pick(because) if because else None,
     }
 
 
@@ -137,22 +131,32 @@ def _left_to_decide(
     if pending:
         unread = (gap["detail"] for gap in gaps if gap["name"] == "answers")
         yield from ("no text" if detail == "no_text" else "no model" for detail in unread)
-    if case.report.deleted:
-        yield "deleted"
-    elif case.state in states.CLEARED:
-        yield case.state
-    elif restriction.status == "open":
-        yield "reopening"
-    elif restriction.valid_to and restriction.valid_to < clock.now():
-        yield "period over"
-    elif pending and not urgent:
-        yield "review"
-    elif not fresh:
-        yield case.state
-    elif not urgent:
-        yield "published" if case.action == PUBLISH else "reported"
+    if step := _next_step(case, restriction, pending=pending):
+        yield step
     elif ground.action == URGENT != latest.action:
         yield "still urgent"
+
+
+def _next_step(case: Case, restriction: Restriction, *, pending: bool) -> str | None:
+    """None when an urgent case has nothing to ask but its alarm."""
+    if case.state in states.CLEARED:
+        return case.state
+    if case.report.deleted:
+        return "deleted"
+    if restriction.status == "open":
+        return "reopening"
+    if restriction.valid_to and restriction.valid_to < clock.now():
+        return "period over"
+    if case.state != states.REPORTED:
+        return case.state
+    if case.action == URGENT:
+        return None
+    return "review" if pending else "published" if case.action == PUBLISH else "reported"
+
+
+def _problem(code: str, say: Language) -> str:
+    told = next(each for key, each in words.PROBLEMS.items() if code.startswith(key))
+    return say.pick(told).format(code)
 
 
 def _related(connection: Connection, case: Case, latest: Decision) -> list[Case]:

@@ -104,6 +104,7 @@ GROUNDS = {
     ),
 }
 
+# By how the code begins. The last fits every code.
 PROBLEMS = {
     "entity_deleted": Words(
         "The report was deleted at its source.", "情報源で通報が削除されました。"
