@@ -11,6 +11,7 @@ from engine.clock import format_time, now
 from engine.errors import InputError
 from michiban import names, passwords
 from michiban.tables import accounts, sessions, tokens
+from michiban.tokens import ROLES as RIGHTS
 
 ROLES = ("operator", "reviewer", "reader")
 
@@ -25,6 +26,10 @@ class Account:
     password_hash: str = field(repr=False)
     created_at: datetime
     disabled_at: datetime | None
+
+    @property
+    def may_review(self) -> bool:
+        return not self.disabled_at and "review" in RIGHTS[self.role]
 
     def to_json(self) -> dict[str, Any]:
         return {

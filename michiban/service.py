@@ -13,6 +13,8 @@ from aiohttp import web
 from sqlalchemy import Connection
 
 from casework.desk import Desk, Handling
+from casework.office import Office
+from casework.phone import Phone
 from casework.tables import cases
 from connector.brokers import Brokers
 from connector.connector import Connector
@@ -24,9 +26,11 @@ from engine.errors import InputError, StoreError
 from engine.queues import Queue
 from michiban.api import Gate, add_api
 from michiban.api.browsers import Browsers
+from michiban.api.case_handlers import CaseHandlers
 from michiban.api.exports import ExportHandlers
 from michiban.api.handlers import Handlers
 from michiban.console.health import Strip
+from michiban.console.maps import Maps
 from michiban.console.routes import add_console
 from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
@@ -47,7 +51,9 @@ class Service:
     url: str
     core: Core
     desk: Desk
-    # None when there is no broker, and the service is the HTTP API alone.
+    office: Office
+    phone: Phone
+    # None when there is no broker, and the service takes reports over HTTP alone.
     connector: Connector | None
     warmup: Warmup
     work: asyncio.Task[None]
@@ -91,7 +97,11 @@ class Service:
         return web.json_response(health, status=200 if health["ready"] else 503)
 
     def _backlog(self, connection: Connection) -> dict[str, Any]:
-        queues = {"rechecks": self.desk.rechecks, "callbacks": self.core.callbacks.queue}
+        queues = {
+            "rechecks": self.desk.rechecks,
+            "phone": self.phone.queue,
+            "callbacks": self.core.callbacks.queue,
+        }
         own = {name: asdict(queue.backlog(connection)) for name, queue in queues.items()}
         return (self.connector.backlog(connection) if self.connector else {}) | own
 
@@ -110,8 +120,16 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             for key, b in routes.items()
         }
         desk = Desk(core.database, core.decider, handling, core.in_force, settings)
+        office = Office(core.database, desk, settings, core.library)
+        phone = Phone(core.database, desk, settings)
         warmup = Warmup(core.models, profiles.values(), download=settings.download_weights)
-        workers: list[Worker] = [warmup.work, desk.work, core.callbacks.work]
+        workers: list[Worker] = [
+            warmup.work,
+            desk.work,
+            office.work,
+            phone.work,
+            core.callbacks.work,
+        ]
         if days := settings.log_retention_days:
             in_use = cases.select().with_only_columns(cases.c.decision_id)
             workers.append(partial(retain, core.database, core.ledger, days, in_use))
@@ -142,7 +160,14 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         work = asyncio.create_task(_work(workers))
         stack.push_async_callback(_stop, work)
         service = Service(
-            url=url, core=core, desk=desk, connector=connector, warmup=warmup, work=work
+            url=url,
+            core=core,
+            desk=desk,
+            office=office,
+            phone=phone,
+            connector=connector,
+            warmup=warmup,
+            work=work,
         )
         app.add_routes([web.get("/healthz", service.answer_health)])
         browsers = Browsers(installation, settings.public_url)
@@ -151,11 +176,12 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             app,
             gate,
             Handlers(core.operations, core.sources, service.closures_in_force),
+            CaseHandlers(core, office, phone),
             ExportHandlers(core, settings),
         )
         deciding = {each.profile.id: each.profile for each in handling.values()}
         strip = Strip(core, connector, deciding, area=settings.area is not None)
-        add_console(app, core, settings, strip, [])
+        add_console(app, core, settings, strip, Maps(settings.area, core).routes)
         app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()

@@ -7,6 +7,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from engine.jsontext import dump_json
+from michiban.api.case_handlers import CaseHandlers
+from michiban.api.case_routes import CASE_ROUTES
 from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.docs_page import docs_page
 from michiban.api.exports import EXPORT_ROUTES, FEED_PATH, ExportHandlers
@@ -23,12 +25,13 @@ def add_api(
     app: web.Application,
     gate: Gate,
     decisions: Handlers,
+    cases: CaseHandlers,
     exports: ExportHandlers,
 ) -> None:
     """Add the routes under /v1 and their docs. Errors of every route become JSON."""
     app.middlewares.extend([errors_as_json, _unrouted_needs_a_token])
     app[GATE] = gate
-    topics = ((decisions, DECISION_ROUTES), (exports, EXPORT_ROUTES))
+    topics = ((decisions, DECISION_ROUTES), (cases, CASE_ROUTES), (exports, EXPORT_ROUTES))
     for handlers, routes in topics:
         for route in routes:
             answer = partial(_for_a_visitor, handlers, route.answer)

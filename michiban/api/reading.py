@@ -55,6 +55,13 @@ class StatsQuery(Strict):
     days: Annotated[int, Field(ge=1, le=90), BeforeValidator(_number)] = 7
 
 
+class FiguresQuery(Strict):
+    hours: Annotated[
+        Annotated[int, Field(ge=1, le=87_600), BeforeValidator(_number)] | None,
+        Field(description="Only the cases that began in the last hours. Without it, all."),
+    ] = None
+
+
 def query_of[Q: Strict](request: web.Request, model: type[Q]) -> Q:
     """Parameters that the model does not name are ignored, as proxies add their own."""
     given = {name: request.query[name] for name in model.model_fields if name in request.query}

@@ -1,6 +1,7 @@
 """Every route under /v1."""
 
+from michiban.api.case_routes import CASE_ROUTES
 from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.exports import EXPORT_ROUTES
 
-ROUTES = (*DECISION_ROUTES, *EXPORT_ROUTES)
+ROUTES = (*DECISION_ROUTES, *CASE_ROUTES, *EXPORT_ROUTES)

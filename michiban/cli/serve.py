@@ -19,6 +19,7 @@ def serve(
     config: ConfigOption = None,
 ) -> None:
     """Subscribe to a broker, decide each report and write the action back."""
+    from michiban import accounts
     from michiban.cli.running import run_until_stopped
     from michiban.service import running_service
     from michiban.settings import load_settings
@@ -32,7 +33,10 @@ def serve(
             if settings.area is None:
                 err.print("warning: no --area, so every geospatial fact will be unavailable")
             if settings.broker is None:
-                err.print("warning: no --broker, so only the HTTP API is served")
+                err.print("warning: no --broker, so reports come only by phone and over HTTP")
+            err.print(f"the console is at {service.url}/console/")
+            if not await service.core.database.read(accounts.listed):
+                err.print("nobody can sign in to it yet: run `michiban account add NAME`")
             await service.wait()
 
     run_until_stopped(main(), log_level=logging.INFO)

@@ -15,7 +15,6 @@ from michiban.console.health import Strip
 from michiban.console.pages import page_routes
 from michiban.console.sign_in import SignIn
 from michiban.core import Core
-from michiban.tokens import ROLES
 
 type Reading = Callable[[web.Request, Caller], Awaitable[web.StreamResponse]]
 
@@ -31,9 +30,7 @@ def add_console(
 
     async def people(request: web.Request, caller: Caller) -> web.Response:
         known = await core.database.read(accounts.listed)
-        able = [
-            each.name for each in known if "review" in ROLES[each.role] and not each.disabled_at
-        ]
+        able = [each.name for each in known if each.may_review]
         return json_reply({"people": able, "queues": list(QUEUES)})
 
     async def health(request: web.Request, caller: Caller) -> web.Response:

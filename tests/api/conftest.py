@@ -42,6 +42,14 @@ class Served:
         assert reply.json()["error"].keys() == {"code", "message"}
         return reply.status_code, reply.json()["error"]["code"]
 
+    def case(self, **report):
+        """A new case, from a report by phone."""
+        place = {"type": "Point", "coordinates": [137.694994, 33.901545]}
+        body = {"text": "倒木で通れません", "geometry": place} | report
+        reply = self.call("POST /v1/phone-reports", body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
     def pending(self, **options):
         """The id of a new decision that waits for a review."""
         decision = self.call("POST /v1/decide/tickets", {"state": "a road"}, **options).json()

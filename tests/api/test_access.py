@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 
 from engine import tables
+from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.gate import RateLimit
 from michiban.api.routes import ROUTES
 
@@ -12,7 +13,7 @@ FORBIDDEN = 403, "forbidden"
 
 
 def filled(route, profile="tickets", decision=None):
-    return f"{route.method} {route.path.format(profile=profile, id=decision or uuid4())}"
+    return f"{route.method} {route.path.format(profile=profile, id=decision or uuid4(), number=1)}"
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_each_role_reaches_its_routes_and_no_others(api, allowed, open_to_it):
         route.answer.__name__: api.call(
             filled(route, decision=anothers), route.example, token=token
         ).status_code
-        for route in ROUTES
+        for route in DECISION_ROUTES
     }
     assert statuses.pop("close") in (403, 404)
     assert {name for name, status in statuses.items() if status < 300} == open_to_it
@@ -68,7 +69,7 @@ def test_each_role_reaches_its_routes_and_no_others(api, allowed, open_to_it):
 
 def test_scope_comes_before_existence_and_before_the_body(api):
     token, hidden = api.token(role="operator", profiles=("road_closure", "gone")), api.pending()
-    for route in ROUTES:
+    for route in DECISION_ROUTES:
         if "{profile}" in route.path:
             for profile in ("tickets", "nowhere"):
                 assert api.outcome(filled(route, profile), b"{", token=token) == FORBIDDEN

@@ -10,6 +10,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.routes import ROUTES
 
 CHECKS = [
@@ -30,6 +31,11 @@ def schema(api):
     return schemathesis.openapi.from_dict(api.http.get("/openapi.json").json(), config=config)
 
 
+@pytest.fixture(scope="module")
+def a_case(api):
+    return api.case()["id"]
+
+
 def checked(api, case, token=None):
     headers = {"Authorization": f"Bearer {token or api.operator}"}
     return case.call_and_validate(base_url=api.url, headers=headers, checks=CHECKS)
@@ -38,7 +44,9 @@ def checked(api, case, token=None):
 def test_the_document_is_valid_and_has_every_route(schema, api):
     schema.validate()
     assert schema.raw_schema["openapi"] == "3.1.0"
-    assert schema.raw_schema["paths"].keys() == {"/healthz", *(route.path for route in ROUTES)}
+    tokenless = {"/healthz", "/public/closures.geojson"}
+    assert schema.raw_schema["paths"].keys() == tokenless | {route.path for route in ROUTES}
+    assert checked(api, schema["/public/closures.geojson"]["GET"].Case()).status_code == 404
     assert checked(api, schema["/healthz"]["GET"].Case()).status_code == 200
 
 
@@ -52,7 +60,7 @@ def test_real_results_have_the_documented_shapes(api, schema):
         reply = checked(api, case, token)
         assert reply.status_code < 300, reply.text
         reached.add(name)
-        return reply.json() if reply.content else None
+        return reply.json() if route.result else None
 
     road = done("decide", profile="road_closure")["decision_id"]
     done("decide", token=api.token(test=True), profile="road_closure")
@@ -77,24 +85,47 @@ def test_real_results_have_the_documented_shapes(api, schema):
     assert done("reviews")["reviews"]
     done("profiles")
     done("facts")
+    case, night = done("take_phone_report")["id"], api.token(client="night shift", role="operator")
+    other = done("take_phone_report", {"text": "車に人が閉じ込められている", "callback": "110"})[
+        "id"
+    ]
+    done("cases")
+    for name in ("case", "call_back", "acknowledge", "claim", "place", "release", "claim"):
+        done(name, id=other)
+    done("group", {"with": other}, id=case)
+    for name in ("case", "ungroup", "claim", "add_note", "resolve_case", "move_state", "hand_over"):
+        done(name, id=case)
+    assert done("accept", token=night, id=case)["owner"] == "night shift"
+    assert done("hand_over_shift")["cases"] == done("accept_shift", token=night)["cases"] > 0
+    done("situation_report", **done("issue_situation_report"))
+    for name in ("case_figures", "cases_csv", "cases_geojson", "chronology", "situation_reports"):
+        done(name)
+    done("case", id=case)
     assert reached == routes.keys()
 
 
 @pytest.mark.parametrize(
     ("route", "mode"),
-    [(route, GenerationMode.POSITIVE) for route in ROUTES]
+    [
+        (route, GenerationMode.POSITIVE)
+        for route in ROUTES
+        if route.query or route.body or "{" in route.path
+    ]
     + [(route, GenerationMode.NEGATIVE) for route in ROUTES if route.query or route.body],
     ids=lambda each: each.answer.__name__ if each in ROUTES else each.value,
 )
-def test_generated_requests(api, schema, route, mode):
-    turns, pending = count(), api.pending()
+def test_generated_requests(api, schema, a_case, route, mode):
+    turns, of_decisions = count(), route in DECISION_ROUTES
+    real = {"profile": "tickets", "id": api.pending() if of_decisions else a_case, "number": 1}
+    examples = 8 if of_decisions else 4 if route.query or route.body else 2
 
-    @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(
+        max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    )
     @given(schema[route.path][route.method].as_strategy(generation_mode=mode))
     def run(case):
         # Most requests go to what exists, or they would all end at the 404.
         if next(turns) % 4 and mode is GenerationMode.POSITIVE:
-            real = {"profile": "tickets", "id": pending}
             case.path_parameters = {name: real[name] for name in case.path_parameters or ()}
         checked(api, case)
 

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from engine.errors import StoreError
+from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.handlers import GEOSPATIAL_IN_FLIGHT
 from michiban.api.reading import MAX_BODY_BYTES
-from michiban.api.routes import ROUTES
 
 DECIDE = "POST /v1/decide/tickets"
 INVALID = 400, "invalid_request"
-WITH_A_BODY = [route for route in ROUTES if route.body]
+WITH_A_BODY = [route for route in DECISION_ROUTES if route.body]
 ODD_VALUES = ["\0", "\ud800", "", 10**400, -(2**63) - 1, 1e308, True, None, [], {"\ud800": "\0"}]
 
 
@@ -198,7 +198,9 @@ def test_a_burst_waits_in_line_and_other_profiles_pass_it(api, monkeypatch):
     monkeypatch.setattr(api.core.library, "get", counted)
     with ThreadPoolExecutor(burst) as pool:
         route = "POST /v1/decide/road_closure"
-        outcomes = [pool.submit(api.outcome, route, ROUTES[0].example) for _ in range(burst)]
+        outcomes = [
+            pool.submit(api.outcome, route, DECISION_ROUTES[0].example) for _ in range(burst)
+        ]
         try:
             api.run(full.wait())
             assert api.outcome(DECIDE, {"state": "a"}) == 200

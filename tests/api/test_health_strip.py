@@ -1,0 +1,49 @@
+"""The console's health strip follows what really fails."""
+
+import socket
+
+from engine.facts import Missing, Reason
+from engine.tables import jobs
+
+
+def strip(served):
+    return {part["name"]: part for part in served.call("GET /console/api/health").json()["parts"]}
+
+
+def test_a_source_that_fails_and_comes_back(api, monkeypatch):
+    async def timed_out(specs, *_, **__):
+        return {spec.name: Missing(Reason.TIMEOUT, "no reply") for spec in specs}
+
+    api.case()
+    before = strip(api)
+    assert (before["broker"]["level"], before["subscription"]["level"]) == ("off", "off")
+    assert before["sources"]["level"] == "ok"
+    with monkeypatch.context() as patched:
+        patched.setattr(api.core.sources, "look_up", timed_out)
+        api.case()
+        assert strip(api)["sources"]["level"] == "down"
+    api.case()
+    assert strip(api)["sources"]["level"] == "warn"
+    assert "flood" in strip(api)["sources"]["detail"]
+
+
+def test_a_broker_that_is_down_and_actions_that_wait(serving, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        broker = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        with serving(
+            state=tmp_path, broker=broker, weights=tmp_path, download_weights=False
+        ) as served:
+            parts = strip(served)
+            assert {parts[name]["level"] for name in ("broker", "subscription", "sources")} == {
+                "down"
+            }
+            assert parts["undelivered"]["level"] == "ok"
+            served.case()
+            model = strip(served)["model"]
+            assert model["level"] == "warn"
+            assert "embedded is unavailable" in model["detail"]
+            given_up = jobs.update().where(jobs.c.queue.startswith("outbox.")).values(due_at=None)
+            assert served.write(lambda c: c.execute(given_up).rowcount)
+            assert strip(served)["undelivered"]["level"] in ("warn", "down")
+            assert strip(served)["undelivered"]["count"] >= 1
