@@ -67,11 +67,13 @@ def _what(record: Record, event: Row[Any]) -> str | None:
         case "created":
             return f"通報を受付({words.ORIGINS.get(data.get('origin'), 'その他')})"
         case "decided":
-            return f"判定: {action}({record.reasons.get(data['decision_id'], '')})"
+            ruled, because = record.reasons[data["decision_id"]]
+            kept = "" if ruled == data["action"] else f"。案件は「{action}」の扱い"
+            return f"判定: {words.ACTIONS.get(ruled, ruled)}({because}){kept}"
         case "resolved":
             return f"職員の判断: {action}"
         case "state":
-            labels = {"authority": "規制者", "accepted_by": "引継先", "crew": "出動班"}
+            labels = {"authority": "規制者", "accepted_by": "引継先"}
             named = (f"{v}: {words.name_of(data[k])}" for k, v in labels.items() if data.get(k))
             return "、".join([words.STATES.get(data["to"], data["to"]), *named])
         case "owner":

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from casework.cases import PUBLISH, REJECT, geometry_of, placed_entity
+from casework.cases import URGENT, geometry_of, placed_entity
 from casework.exports.words import name_of
 from casework.extents import box_of
 from casework.restriction import Restriction, restriction_of
-from casework.states import CLEARED, CLOSED
+from casework.states import ALARMING, BARRICADED, CLOSED, FORWARDED, URGENT_KIND
 from casework.tables import case_events, cases, closures
 from engine.access import Caller, RefusedError
 from engine.library import Library
@@ -33,9 +33,15 @@ class Standing:
     completed_at: datetime | None = None
     # When its closure was published or ordered, while that holds.
     closed_at: datetime | None = None
+    barricaded: bool = False
     # The latest decision, and the one that explains the action.
     latest: str = ""
     explaining: str = ""
+
+    @property
+    def holds(self) -> bool:
+        """Whether the state keeps a closure. Forwarding a case does not open its road."""
+        return self.state in (*CLOSED, FORWARDED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +58,15 @@ class Record:
     restriction: Restriction
     # Whom its closure stops; None when it had none in force.
     closed_to: Sequence[str] | None
+    closed_since: datetime | None
     standing: Standing
     because: str
     cause: str | None
     # The values of the facts that were known.
     facts: Mapping[str, Mapping[str, Any]]
     events: Sequence[Row[Any]]
-    # By decision id.
-    reasons: Mapping[str, str]
+    # By decision id: its action, and why.
+    reasons: Mapping[str, tuple[str, str]]
 
     def fact(self, name: str, value: str) -> Any:
         """None when it was not known, which is not the same as no."""
@@ -75,9 +82,13 @@ def records(
     history = case_events.select().where(case_events.c.at <= as_of).order_by(case_events.c.seq)
     for event in connection.execute(history):
         events[event.case_id].append(event)
-    rules = _decisions(connection, _decided(events), "profile", "profile_version", "rule")
-    reasons = {key: _because(library, row) for key, row in rules.items()}
-    standings = {case_id: _replay(its) for case_id, its in events.items()}
+    rules = _decisions(connection, _decided(events), "profile", "profile_version", "rule", "action")
+    reasons = {key: (row.action, _because(library, row)) for key, row in rules.items()}
+    standings = {case_id: _replay(its, rules) for case_id, its in events.items()}
+    later = select(case_events.c.case_id).where(
+        case_events.c.at > as_of, case_events.c.kind.in_(("decided", "resolved", "state"))
+    )
+    changed_since = set(connection.scalars(later))
     evidence = _decisions(connection, [s.latest for s in standings.values()], "facts", "answers")
     begun = select(closures.c.case_id, closures.c.modes).where(closures.c.since.is_not(None))
     modes = {row.case_id: row.modes for row in connection.execute(begun.order_by(closures.c.id))}
@@ -92,7 +103,11 @@ def records(
         entity = placed_entity(row.report, row.placed, row.placed_name)
         latest = evidence.get(standing.latest)
         facts, answers = (latest.facts, latest.answers) if latest else ({}, {})
-        closed = standing.closed_at and (restriction.valid_from or as_of) <= as_of
+        since = _in_force_since(standing, restriction)
+        closed = since is not None and since <= as_of
+        if row.id not in changed_since:
+            # A person's correction can change the kind.
+            standing.kind = row.kind
         record = Record(
             id=row.id,
             number=row.number,
@@ -104,9 +119,10 @@ def records(
             geometry=bare(geometry_of(entity)),
             point=(row.lon, row.lat),
             restriction=restriction,
-            closed_to=modes.get(row.id) if closed else None,
+            closed_to=modes.get(row.id, sorted(restriction.modes)) if closed else None,
+            closed_since=since if closed else None,
             standing=standing,
-            because=reasons.get(standing.explaining, ""),
+            because=reasons[standing.explaining][1] if standing.explaining else "",
             cause=answers.get("cause", {}).get("value"),
             facts={name: fact["values"] for name, fact in facts.items() if not fact["missing"]},
             events=events[row.id],
@@ -135,28 +151,39 @@ def _is_nested(value: Any, depth: int) -> bool:
     return len(value) >= 2 and all(type(number) in (int, float) for number in value)
 
 
-def _replay(events: Sequence[Row[Any]]) -> Standing:
+def _replay(events: Sequence[Row[Any]], rules: Mapping[str, Row[Any]]) -> Standing:
     now = Standing()
     for event in events:
         data = event.data
         now.action = data.get("action") or now.action
-        now.crew = name_of(data.get("crew")) or now.crew
         match event.kind:
             case "decided":
                 now.latest, now.kind = data["decision_id"], data["kind"]
-                now.explaining = now.latest
+                # A case stays urgent after a milder decision, and so does its reason.
+                if not now.explaining or rules[now.latest].action == now.action:
+                    now.explaining = now.latest
+            case "resolved":
+                raised = now.action == URGENT and now.kind not in ALARMING
+                now.kind = data.get("kind", URGENT_KIND if raised else now.kind)
             case "state":
                 now.state = data["to"]
+                now.barricaded = now.state == BARRICADED or (now.barricaded and now.holds)
+                began = event.at if now.state in CLOSED else None
+                now.closed_at = (now.closed_at or began) if now.holds else None
             case "owner":
                 now.owner = data["to"]
+            case "crew":
+                now.crew = name_of(data["crew"])
             case "completed" | "resumed":
                 now.completed_at = event.at if event.kind == "completed" else None
-        moved = data["to"] if event.kind == "state" else None
-        if moved in CLOSED or data.get("action") == PUBLISH:
-            now.closed_at = now.closed_at or event.at
-        elif moved in CLEARED or data.get("action") == REJECT:
-            now.closed_at = None
     return now
+
+
+def _in_force_since(standing: Standing, restriction: Restriction) -> datetime | None:
+    """Barricades stand from when they are put up, whatever the report had planned."""
+    if standing.closed_at and restriction.valid_from and not standing.barricaded:
+        return max(standing.closed_at, restriction.valid_from)
+    return standing.closed_at
 
 
 def _decided(events: Mapping[str, Sequence[Row[Any]]]) -> list[str]:

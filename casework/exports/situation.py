@@ -89,7 +89,6 @@ def _moment(text: str | None) -> datetime:
 
 def _entry(record: Record) -> dict[str, Any]:
     standing = record.standing
-    began = max(filter(None, (standing.closed_at, record.restriction.valid_from)), default=None)
     closed = record.closed_to is not None
     return {
         "number": record.number,
@@ -100,7 +99,7 @@ def _entry(record: Record) -> dict[str, Any]:
         "completed": standing.completed_at is not None,
         "cause": record.cause,
         "extent": words.extent_of(record.closed_to or ()) if closed else None,
-        "since": words.in_jst(began, "%m/%d %H:%M") if closed else "",
+        "since": words.in_jst(record.closed_since, "%m/%d %H:%M"),
         "cut_off": record.fact("drive", "cut_off"),
         "cut_off_m": record.fact("drive", "cut_off_m"),
         "blocks_cars": record.fact("restriction", "blocks_cars"),

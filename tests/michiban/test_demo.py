@@ -1,6 +1,10 @@
 import json
 import os
+import re
+import subprocess
+import sys
 
+import httpx
 import psutil
 import pytest
 
@@ -29,6 +33,28 @@ def test_the_sample_town_shows_every_action_and_a_missing_fact(cli, tmp_path):
         assert words in result.stdout
     assert "OpenStreetMap" not in result.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["michiban.yaml"]
+
+
+def test_both_printed_accounts_sign_in_to_the_console(town_area, tmp_path):
+    (reports := tmp_path / "one.geojson").write_text('{"type":"Point","coordinates":[137.7,33.9]}')
+    port, printed = free_port(), ""
+    flags = ["--area", town_area, "--reports", reports, "--port", port, "--no-download-weights"]
+    command = [sys.executable, "-m", "michiban", "demo", *map(str, flags)]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+        try:
+            while "Ctrl-C" not in printed and (line := process.stderr.readline()):
+                printed += line
+            url = f"http://127.0.0.1:{port}/console/"
+            assert url in printed
+            accounts = dict(re.findall(r"name: (\S+) +password: (\S+)", printed))
+            assert len(accounts) == 2
+            for name, password in accounts.items():
+                body = {"name": name, "password": password}
+                answer = httpx.post(f"{url}api/session", json=body, trust_env=False)
+                assert answer.json()["name"] == name
+        finally:
+            process.terminate()
 
 
 def test_every_kumamoto_report_gets_an_action_and_the_expected_facts(cli, reference, kumamoto_area):
@@ -77,6 +103,7 @@ def test_reports_that_a_broker_would_refuse_are_still_decided(cli, town_area, tm
     [
         ("demo --once --reports absent.geojson", "absent.geojson"),
         ("demo --once --area absent", "absent"),
+        ("demo --once --minutes 3", "need --storm"),
         ("serve --broker orion:1026", "--broker: must be an http"),
         ("serve --broker http://127.0.0.1:1 --config absent.yaml", "absent.yaml"),
         ("serve --broker http://127.0.0.1:1 --area absent", "absent"),

@@ -1,0 +1,100 @@
+"""One night in the sample town, played once through the real service."""
+
+import asyncio
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from casework import exports
+from casework.bodies import HandoverBody, NoteBody, PlaceBody, StateBody
+from casework.cases import find_case
+from casework.office import Office
+from casework.phone import PhoneBody
+from casework.settings import CaseSettings
+from connector.settings import ROAD_ROUTE
+from engine import clock
+from engine.access import Caller
+from michiban.bundled import SAMPLE_TOWN
+from michiban.demo.stage import set_stage
+from michiban.features import entity_of, read_features
+
+DUTY = Caller(client="当直")
+PRIVATE = "通報者は秘密花子です。090-1234-5678"
+ROADS = {
+    "car-in-water": "＝1+1<b>東川端筋</b>",
+    "tree-on-one-way": "呉服筋 ０９０－１２３４－５６７８",
+}
+
+
+def reports():
+    for feature in read_features(SAMPLE_TOWN / "reports.geojson"):
+        given = feature.properties
+        said = {"description": given["description"] + PRIVATE, "address": PRIVATE}
+        road = {"roadName": ROADS.get(feature.id, given["roadName"])}
+        yield replace(feature, properties=given | said | road)
+
+
+async def issue(core, as_of=None):
+    body = exports.SituationBody(as_of=as_of)
+    draft = await core.database.read(
+        lambda c: exports.draft_situation_report(c, core.library, DUTY, body, "見本町 <建設課>")
+    )
+    return await core.database.write(lambda c: exports.issue_situation_report(c, DUTY, draft))
+
+
+async def play(area, state):
+    async with set_stage(area, state, trusted=True) as stage:
+        service, core, features = stage.service, stage.service.core, list(reports())
+        office, read = Office(core.database, service.desk, CaseSettings()), core.database.read
+        await stage.play(features)
+        case = await read(
+            lambda c: {f.id: find_case(c, ROAD_ROUTE.key, entity_of(f)["id"]) for f in features}
+        )
+
+        async def move(name, state, **more):
+            await office.move_state(DUTY, case[name].id, StateBody(state=state, **more))
+
+        await move("hamlet-landslide", "barricaded", crew="+第1班", note=PRIVATE)
+        await stage.play([])
+        midnight = clock.format_time(clock.now())
+        await issue(core, midnight)
+        first = await read(lambda c: exports.situation_report_html(c, DUTY, 1))
+
+        await move("hamlet-landslide", "reopened")
+        await move("flooded-underpass", "closed_by_other", authority="<i>警察</i>")
+        await move("flooded-underpass", "forwarded", accepted_by="県土木 090-1234-5678")
+        await move("cyclist-hurt", "forwarded", accepted_by="119")
+        unplaced = case["no-location"].id
+        spot = PlaceBody(geometry=features[3].geometry, road_name="置いた道")
+        await office.place(DUTY, unplaced, spot)
+        await office.add_note(DUTY, unplaced, NoteBody(text=PRIVATE))
+        await office.hand_over(DUTY, unplaced, HandoverBody(to="日直", note=PRIVATE))
+        await service.phone.take(DUTY, PhoneBody(text=PRIVATE, callback="080-8765-4321"))
+        await stage.play([])
+        await issue(core)
+        await issue(core, midnight)
+
+        def everything(c, caller):
+            return {
+                "csv": exports.cases_csv(c, core.library, caller),
+                "geojson": exports.cases_geojson(c, core.library, caller),
+                "chronology": exports.chronology_html(c, core.library, caller, "見本町 <建設課>"),
+                **{n: exports.situation_report_html(c, caller, n) for n in (1, 2, 3)},
+            }
+
+        outsider = Caller(client="other", profiles=frozenset({"other"}))
+        return SimpleNamespace(
+            number={name: each.number for name, each in case.items()},
+            first=first,
+            files=await read(lambda c: everything(c, DUTY)),
+            scoped=await read(lambda c: everything(c, outsider)),
+            feed=json.loads(await read(exports.closures_geojson)),
+            listed=await read(lambda c: exports.situation_reports(c, DUTY)),
+        )
+
+
+@pytest.fixture(scope="session")
+def night(town_area, tmp_path_factory):
+    return asyncio.run(play(town_area, tmp_path_factory.mktemp("night")))
