@@ -125,6 +125,15 @@ class Gazetteer:
         for link, number in enumerate(graph.name.tolist()):
             for name in filter(None, index.names[number].split(";")):
                 links_of[name].append(link)
+        # 国道3号 goes on where the map gives only its number, unless a 県道3号 shares that.
+        spelled: dict[str, dict[str, str]] = defaultdict(dict)
+        for name in links_of:
+            if (found := _NUMBER.fullmatch(fold(name))) and found[1]:
+                spelled[found[2]][name] = found[1]
+        for bare, kinds in spelled.items():
+            if len(set(kinds.values())) == 1:
+                whole = sorted({link for name in (bare, *kinds) for link in links_of.get(name, ())})
+                links_of.update(dict.fromkeys((*kinds, bare), whole))
         # Names of the very same links are one place.
         names_of = defaultdict(list)
         for name, links in links_of.items():
@@ -141,10 +150,20 @@ class Gazetteer:
         geometry = geometry_json(shape)
         if geometry["type"] == "GeometryCollection":
             geometry = {"type": "Point", "coordinates": [lon, lat]}
+        # The city's list and the road map may both have an underpass.
+        twins = (
+            number
+            for number in self._by_name.get(fold(names[0]), ())
+            if (other := self._places[number]).kind == kind == "underpass"
+            if shapely.dwithin(shape, shapely.Point(other.point), _SAME_PLACE_DEGREES)
+        )
+        number = next(twins, len(self._places))
         for key in dict.fromkeys(key for name in names for key in _keys(name)):
-            self._by_name[key].append(len(self._places))
-        place = Place(name=names[0], kind=kind, source=source, geometry=geometry, point=(lon, lat))
-        self._places.append(place)
+            self._by_name[key].append(number)
+        if number == len(self._places):
+            self._places.append(
+                Place(name=names[0], kind=kind, source=source, geometry=geometry, point=(lon, lat))
+            )
 
 
 def _keys(name: str) -> Iterator[str]:

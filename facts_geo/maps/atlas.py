@@ -26,7 +26,7 @@ from facts_geo.maps.features import (
     pixel_degrees,
     simplified,
 )
-from facts_geo.metres import Bounds, Shapes, widened
+from facts_geo.metres import Bounds, widened
 from facts_geo.places import read_closed_place, read_road_place
 from facts_geo.roads.closures import Closure, Closures
 from facts_geo.roads.cutoff import CutOffs
@@ -78,7 +78,7 @@ class Atlas:
         joined = np.array([merged(self._lines[groups[key]]) for key in keys], dtype=object)
         parts, group_of = shapely.get_parts(joined, return_index=True)
         order = np.lexsort((-shapely.length(parts), np.array([k[0] for k in keys])[group_of]))
-        lines, kept = simplified(parts[order], pixel_degrees(zoom) / 2)
+        lines, kept, truncated = simplified(parts[order], pixel_degrees(zoom) / 2)
         drawn = defaultdict(list)
         for group, line in zip(group_of[order][kept].tolist(), lines, strict=True):
             drawn[keys[group]].append(line)
@@ -90,7 +90,7 @@ class Atlas:
             )
             for each, name in sorted(drawn, reverse=True)
         )
-        return collection(features, truncated=len(kept) < len(parts) and _is_full(lines))
+        return collection(features, truncated=truncated)
 
     def flood(self, box: Bounds, zoom: int) -> Json:
         """One feature for each class, the deepest last. Over the limit it is drawn coarser."""
@@ -105,7 +105,7 @@ class Atlas:
             if shapely.get_num_coordinates(simple).sum() <= MAX_POSITIONS:
                 break
             tolerance *= 2
-        shapes, kept = simplified(simple, 0)
+        shapes, kept, truncated = simplified(simple, 0)
         by_zone: dict[Zone, list[Any]] = defaultdict(list)
         for piece, shape in zip(piece_of[kept].tolist(), shapes, strict=True):
             by_zone[found[piece][0]] += getattr(shape, "geoms", [shape])
@@ -113,7 +113,7 @@ class Atlas:
             feature(shapely.MultiPolygon(polygons), **{"rank": zone.rank, "class": zone.label})
             for zone, polygons in reversed(by_zone.items())
         )
-        return collection(features, truncated=_is_full(shapes))
+        return collection(features, truncated=truncated)
 
     def shelters(self, box: Bounds, zoom: int) -> Json:
         found = layers.named_shapes(self._folder, self._manifest, layers.SHELTERS, box)
@@ -149,7 +149,7 @@ class Atlas:
         links = cut_offs.links(own, own | closures.blocked(list(self._closed.values())).likely)
         if not len(links):
             return None
-        lines, _ = simplified(shapely.get_parts(merged(self._lines[links])), pixel_degrees(18))
+        lines, *_ = simplified(shapely.get_parts(merged(self._lines[links])), pixel_degrees(18))
         return shapely.MultiLineString(list(lines))
 
     @cached_property
@@ -162,7 +162,3 @@ class Atlas:
 def line_of(polyline: str) -> Json:
     """A fact's `route` or `section` as GeoJSON."""
     return {"type": "LineString", "coordinates": (decode(polyline) / PER_DEGREE).tolist()}
-
-
-def _is_full(shapes: Shapes) -> bool:
-    return bool(shapely.get_num_coordinates(shapes).sum() > 0.98 * MAX_POSITIONS)

@@ -39,12 +39,12 @@ def merged(lines: Shapes) -> BaseGeometry:
     return shapely.line_merge(shapely.MultiLineString(list(lines)))
 
 
-def simplified(shapes: Shapes, tolerance: float) -> tuple[Shapes, Any]:
-    """The shapes within the limit, and which are kept. The last go first when some must."""
+def simplified(shapes: Shapes, tolerance: float) -> tuple[Shapes, Any, bool]:
+    """The shapes within the limit, which those are, and whether the last had to go."""
     simple = shapely.simplify(shapes, tolerance, preserve_topology=False)
     counts = shapely.get_num_coordinates(simple)
     kept = np.flatnonzero((counts > 0) & (counts.cumsum() <= MAX_POSITIONS))
-    return simple[kept], kept
+    return simple[kept], kept, bool(counts.sum() > MAX_POSITIONS)
 
 
 def geometry_json(shape: BaseGeometry) -> Json:

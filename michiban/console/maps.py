@@ -164,8 +164,8 @@ class Maps:
                     role = f"detour_{spec.settings.mode}"
                     features.append(feature(line_of(route), role=role, **about))
             elif isinstance(spec.settings, NearestSettings) and atlas and values.get("found"):
-                if site := atlas.site(spec.settings.layer, values["name"], geometry):
-                    features.append(feature(site, role="shelter", name=values["name"]))
+                site = atlas.site(spec.settings.layer, values["name"], geometry)
+                features += [feature(site, role="shelter", name=values["name"])] if site else []
         name = _text(case, "roadName") or None
         if atlas and case.state not in CLEARED and (lost := atlas.cut_off(geometry, name, others)):
             features.append(feature(lost, role="cut_off"))

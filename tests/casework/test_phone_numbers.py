@@ -1,0 +1,45 @@
+import pytest
+
+from casework.phone_numbers import REMOVED, digits_of, split_numbers
+
+
+@pytest.mark.parametrize(
+    ("typed", "digits"),
+    [
+        ("090-1234-5678", "09012345678"),
+        ("０９０ー１２３４ー５６７８", "09012345678"),
+        ("09012345678", "09012345678"),
+        ("090 1234 5678", "09012345678"),
+        ("090.1234.5678", "09012345678"),
+        ("096（328）2111", "0963282111"),
+        ("(03) 1234-5678", "0312345678"),
+        ("0120-123-456", "0120123456"),
+        ("01267-2-3456", "0126723456"),
+        ("+81 (0)90-1234-5678", "8109012345678"),
+        ("+1 415 555 0100", "14155550100"),
+        ("〇九〇の一二三四の五六七八", "09012345678"),
+    ],
+)
+def test_a_number_is_moved_out(typed, digits):
+    text, numbers = split_numbers(f"国道３号、2丁目3-10 {typed} まで。119番済み")
+    assert text == f"国道３号、2丁目3-10 {REMOVED} まで。119番済み"
+    assert list(map(digits_of, numbers)) == [digits]
+
+
+def test_a_number_without_its_area_code_needs_a_word_before_it():
+    assert split_numbers("電話：３２８－２１１１") == (f"電話：{REMOVED}", ["328-2111"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "119と110に連絡、電話 119",
+        "国道3号 水深0.5m 30cm",
+        "2026-07-03 09:30 07-03-2026 10:30 2026/07/03 0930 20260703093000",
+        "連絡 2026-07-03",
+        "〒860-8601 手取本町1-1、1234-5678番地",
+        "32.0812345678, 130.0712345678",
+    ],
+)
+def test_other_figures_stay(text):
+    assert split_numbers(text) == (text, [])

@@ -1,0 +1,187 @@
+import asyncio
+import logging
+from dataclasses import replace
+from datetime import timedelta
+
+import httpx
+import pytest
+
+from casework import history
+from casework.bodies import PlaceBody, StateBody
+from casework.cases import get_case
+from casework.office import Office
+from casework.phone import Phone, PhoneBody, erase_expired
+from casework.tables import call_backs
+from connector.brokers import BrokerUnavailableError
+from connector.outgoing.phone_entities import PhoneEntities
+from engine import clock
+from engine.access import Caller, RefusedError
+from michiban.settings import Settings
+from tests.connector.support import BRIDGE, OPERATOR, PLACES, STREET, TRAPPED, WORKS
+from tests.waiting import eventually
+
+CALL = PhoneBody(
+    text=f"{WORKS}(妻の携帯は080-2222-3333)", geometry=STREET, callback="０９０－１２３４－５６７８"
+)
+one_mode = pytest.mark.parametrize("city", ["default"], indirect=True)
+
+
+def office_of(service):
+    return Office(service.core.database, service.desk, Settings())
+
+
+async def alerts(city):
+    await city.idle()
+    found = await city.call("GET", "entities?type=Alert&options=keyValues")
+    return sorted(found, key=lambda alert: alert["id"])
+
+
+async def test_a_report_outlasts_an_outage_and_its_echo_decides_nothing(city, monkeypatch):
+    async def unreachable(*_):
+        raise BrokerUnavailableError("down")
+
+    async with city.serving(reconcile_seconds=0.05) as service:
+        reconciler = service.connector.reconciler
+
+        async def swept():
+            until = reconciler.sweeps + 2
+            await eventually(lambda: asyncio.sleep(0, reconciler.sweeps >= until))
+
+        with monkeypatch.context() as patch:
+            patch.setattr(PhoneEntities, "_create", unreachable)
+            taken = await service.phone.take(OPERATOR, CALL, "call-1")
+            city.refs.append(taken.ref)
+            await swept()
+        # The route is trusted, and a phone report is not.
+        assert (taken.case.origin, taken.case.action) == ("phone", "review")
+        await city.idle()
+        await swept()
+        result = await city.result(taken.ref)
+        assert (result["caseId"], result["state"]) == (taken.case.id, "reported")
+        assert "reportProblem" not in result
+        assert len(await city.decisions(taken.ref)) == 1
+
+        await office_of(service).place(OPERATOR, taken.case.id, PlaceBody(geometry=BRIDGE))
+        await city.idle()
+        await swept()
+        assert (await city.read(taken.ref))["location"]["value"] == BRIDGE
+        assert len(await city.decisions(taken.ref)) == 2
+
+        await city.change(taken.ref, description=TRAPPED)
+        await swept()
+        assert (await city.decisions(taken.ref))[-1].action == "urgent"
+
+
+@one_mode
+async def test_what_was_stored_is_decided_after_a_restart_and_sent_after_shadow_mode(
+    city, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr("casework.phone._PATIENCE_S", 0)
+        patch.setattr(Phone, "work", _never)
+        async with city.serving(broker=None, ready=False) as service:
+            stored = await service.phone.take(OPERATOR, CALL, "call-1")
+    assert stored.case is None
+    async with city.serving(shadow=True) as service:
+        assert (await service.phone.take(OPERATOR, CALL, "call-1")).case.report.ref == stored.ref
+        for other in ({"text": TRAPPED}, {"callback": "070-0000-0000"}):
+            with pytest.raises(RefusedError, match="another report"):
+                await service.phone.take(OPERATOR, CALL.model_copy(update=other), "call-1")
+        await city.idle()
+        assert await city.call("GET", f"entities?type={city.type}") == []
+    async with city.serving():
+        await eventually(lambda: city.call("GET", f"entities?type={city.type}"))
+        assert (await city.result(stored.ref))["value"] == "review"
+        assert len(await city.decisions(stored.ref)) == 1
+
+
+async def _never(_):
+    await asyncio.Event().wait()
+
+
+@one_mode
+async def test_the_number_is_kept_apart_and_expires(running, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
+    phone, database = running.service.phone, running.service.core.database
+    case = (await phone.take(OPERATOR, CALL)).case
+    await running.idle()
+    assert (await phone.callback(OPERATOR, case.id))["number"] == "090-1234-5678 / 080-2222-3333"
+    for caller in (
+        Caller(client="viewer", rights=frozenset({"read"})),
+        replace(OPERATOR, profiles=frozenset({"other"})),
+    ):
+        with pytest.raises(RefusedError):
+            await phone.callback(caller, case.id)
+    events = await database.read(lambda c: history.of(c, case.id))
+    assert [event.by for event in events if event.kind == "callback_read"] == ["office"]
+
+    def holders(connection):
+        names = connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return [
+            name
+            for name in names.scalars().all()
+            if _has_number(connection.exec_driver_sql(f'SELECT * FROM "{name}"').all())
+        ]
+
+    assert await database.read(holders) == [call_backs.name]
+    assert not _has_number([await running.read(case.report.ref), caplog.text])
+    later = clock.now() + timedelta(hours=72)
+    monkeypatch.setattr(clock, "now", lambda: later)
+    assert (await phone.callback(OPERATOR, case.id))["number"] is None
+    await database.write(erase_expired)
+    assert await database.read(holders) == []
+
+
+def _has_number(rows):
+    text = str(list(map(_whole, rows)))
+    return any(part in text for part in ("090-1234", "080-2222", "１２３４"))
+
+
+def _whole(row):
+    return row if isinstance(row, str | dict) else tuple(row)
+
+
+@one_mode
+async def test_an_owned_case_alerts_again_for_life_and_ends_with_the_case(running, monkeypatch):
+    keys, send = [], httpx.AsyncClient.send
+
+    async def noting(client, request, **options):
+        if client is not running.http and request.method == "POST":
+            keys.append(request.headers.get("Idempotency-Key", ""))
+        return await send(client, request, **options)
+
+    monkeypatch.setattr(httpx.AsyncClient, "send", noting)
+    city, office = running, office_of(running.service)
+    ref = await city.create(location=PLACES["hamlet-landslide"])
+    case_id = (await city.result(ref))["caseId"]
+    await office.claim(OPERATOR, case_id)
+    await office.acknowledge(OPERATOR, case_id)
+    assert [(a["severity"], "validTo" in a) for a in await alerts(city)] == [("high", False)]
+    shown = (await city.read(ref))["triage"]
+    assert shown["owner"]["value"] == "office"
+
+    before = await city.result(ref)
+    await city.change(ref, description=TRAPPED)
+    await city.result(ref, after=before)
+    await office.place(OPERATOR, case_id, PlaceBody(geometry=BRIDGE))
+    first, second = await alerts(city)
+    assert ("validTo" in first, "validTo" in second) == (True, False)
+    assert (second["severity"], second["location"]) == ("critical", BRIDGE)
+
+    await office.move_state(OPERATOR, case_id, StateBody(state="forwarded", accepted_by="119"))
+    assert ["validTo" in alert for alert in await alerts(city)] == [True, True]
+    assert (await city.result(ref))["state"] == "forwarded"
+    ours = [key for key in keys if key]
+    assert len(set(ours)) == len(ours) > 5
+    assert all(key.startswith(f'"{case_id}:') for key in ours)
+
+    # Only the owner is wrong, and it is repaired all the same.
+    wrong = (await city.read(ref))["triage"] | {"owner": {"type": "Property", "value": "system"}}
+    await city.call("POST", f"entities/{ref}/attrs", {"triage": wrong})
+    city.service.connector.reconciler.after_gap()
+    owner = (await city.service.core.database.read(lambda c: get_case(c, case_id))).owner
+
+    async def repaired():
+        return (await city.result(ref))["owner"] == owner == "office"
+
+    await eventually(repaired)
