@@ -71,7 +71,6 @@ class CaseReport(Closed):
     geometry: Any
     placed: bool
     problems: list[str]
-    problem_sentences: list[str]
 
 
 class FactInWords(Closed):
@@ -109,8 +108,7 @@ class AnswerInWords(Closed):
 class CaseRule(Closed):
     index: Count | None
     sentence: str
-    because: Bilingual | None
-    decision_id: UUID
+    because: str | None
 
 
 class CaseProfile(Closed):

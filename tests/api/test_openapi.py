@@ -109,7 +109,7 @@ def test_real_results_have_the_documented_shapes(api, schema):
     [
         (route, GenerationMode.POSITIVE)
         for route in ROUTES
-        if route.query or route.body or "{" in route.path
+        if route in DECISION_ROUTES or route.query or route.body
     ]
     + [(route, GenerationMode.NEGATIVE) for route in ROUTES if route.query or route.body],
     ids=lambda each: each.answer.__name__ if each in ROUTES else each.value,
@@ -117,7 +117,7 @@ def test_real_results_have_the_documented_shapes(api, schema):
 def test_generated_requests(api, schema, a_case, route, mode):
     turns, of_decisions = count(), route in DECISION_ROUTES
     real = {"profile": "tickets", "id": api.pending() if of_decisions else a_case, "number": 1}
-    examples = 8 if of_decisions else 4 if route.query or route.body else 2
+    examples = 8 if of_decisions else 4
 
     @settings(
         max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
