@@ -22,6 +22,15 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def _repeats(field: str, values: Mapping[str, Any]) -> bool:
+    """Whether another value of the fact has said it already."""
+    if values.get("inside") is False:
+        return field != "inside"
+    if "depth_min_m" in values and "rank" in values:
+        return field in ("class", "depth_min_m", "depth_max_m")
+    return field == "cut_off_m" and values.get("cut_off") is False
+
+
 class Evidence:
     """Without the profile, which may no longer load, things go by their names."""
 
@@ -85,9 +94,7 @@ class Evidence:
         if name in self._trust:
             return [say.pick(words.TRUSTED[bool(values.get("value"))])]
         given = {field: value for field, value in values.items() if value not in (None, "")}
-        # Outside every zone, the ranks and depths of nought would only repeat that.
-        if given.get("inside") is False:
-            given = {"inside": False}
+        given = {field: value for field, value in given.items() if not _repeats(field, given)}
         said = [terms.reading(name, *each) for each in given.items()] if terms else []
         stop = "。" if say.code == "ja" else "."
         worded = [capital(text) + stop for text in said if text]

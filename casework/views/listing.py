@@ -30,6 +30,8 @@ _c = cases.c
 _OPEN = _c.rank < COMPLETED_RANK
 _ALARM = _c.alarm_at.is_not(None)
 _URGENT = _c.rank.between(LIFE_RANK + 1, REVIEW_RANK - 1)
+# Apart, so that counting reads two indexes and no rows. `+ 0` below keeps SQLite to that.
+_QUEUED = select(_c.number).where(_c.owner.startswith(QUEUE_PREFIX)).correlate(None)
 # The queue is these, one after the other. Each is read in the order of the index on `rank`.
 _BANDS: tuple[_Filter, ...] = (
     (_c.rank == LIFE_RANK) & _ALARM,
@@ -131,7 +133,7 @@ def _counts(connection: Connection, caller: Caller, scope: _Filter) -> dict[str,
         "open": _OPEN,
         "alarms": _ALARM,
         "urgent": _c.rank < REVIEW_RANK,
-        "waiting": _OPEN & _c.owner.startswith(QUEUE_PREFIX),
+        "waiting": _OPEN & (_c.number + 0).in_(_QUEUED),
         "mine": (_c.owner == caller.client) & _c.completed_at.is_(None),
         "offered": (_c.offered_to == caller.client) & _c.completed_at.is_(None),
     }
@@ -177,6 +179,8 @@ def grounds_of(connection: Connection, listed: Sequence[Case]) -> dict[str, Any]
         earlier = brief.add_columns(link.case_id).join(case_decisions, link.decision_id == d.id)
         earlier = earlier.where(link.case_id.in_(urgent), d.action == URGENT).order_by(link.seq)
         for row in connection.execute(earlier):
+            if 1 + _order(row) < urgent[row.case_id].rank % COMPLETED_RANK:
+                continue  # A person has called that urgency off since.
             # The earliest rule is the gravest, and of equals the newest decision counts.
             best = found.get(row.case_id)
             if best is None or best.action != URGENT or _order(row) <= _order(best):

@@ -58,7 +58,10 @@ class Terms:
             return None
         if isinstance(wording, Flag):
             return self._say.pick(wording.true if value else wording.false)
-        return self._say("read", self._say.pick(wording.name), self.value(reference, value))
+        # A code means nothing to a reader, but a rank is what maps and thresholds go by.
+        meaning = wording.meanings.get(value) if isinstance(value, str) else None
+        told = self._say.quote(self._say.pick(meaning)) if meaning else self.value(reference, value)
+        return self._say("read", self._say.pick(wording.name), told)
 
     def clause(self, comparison: Comparison) -> str:
         """A comparison in its plain form, as a statement."""

@@ -13,8 +13,10 @@ from engine.questions import options_of
 from engine.tables import reviews
 
 HERE = {"type": "Point", "coordinates": [137, 35]}
+DEEP = {"inside": True, "rank": 5, "class": "about 3 m", "depth_min_m": 3, "depth_max_m": None}
 FACTS = {
-    "flood": Known({"inside": True, "rank": 5, "depth_max_m": None}, "GSI").to_json(),
+    "flood": Known(DEEP, "GSI").to_json(),
+    "restriction": Known({"status": "closed", "category": "closedWeather"}, "request").to_json(),
     "drive": Known({"possible": True, "extra_m": 1800, "route": "abc"}, "OSM").to_json(),
     "walk": Missing(Reason.ERROR, "no_road_nearby").to_json(),
     "shelter": Missing(Reason.TIMEOUT, "a_new_detail").to_json(),
@@ -35,7 +37,7 @@ def packet(shelf, case, lang="ja"):
 def test_an_urgent_case_says_why_though_its_latest_decision_is_milder(shelf):
     alarm = shelf.log("urgent", 0, answers(shelf.profile, 0.9), FACTS)
     latest = shelf.log("review", 7, answers(shelf.profile, 0.1), FACTS)
-    case = shelf.add(HERE, action="urgent", kind="life", decision_id=latest)
+    case = shelf.add(HERE, action="urgent", kind="life", rank=0, decision_id=latest)
     shelf.link(case, alarm)
     twin = shelf.add(HERE)
     found = packet(shelf, case)
@@ -44,7 +46,7 @@ def test_an_urgent_case_says_why_though_its_latest_decision_is_milder(shelf):
     assert "職員だけ" in found["rule"]["sentence"]
     assert "119番" in found["question"]
     assert (found["incident_size"], [each["id"] for each in found["related"]]) == (2, [twin.id])
-    assert found["facts"][1]["sentences"] == [
+    assert found["facts"][2]["sentences"] == [
         "車の迂回路がある。",
         "車の迂回で増える距離は1,800m。",
     ]
@@ -78,6 +80,12 @@ def test_what_is_left_to_decide(shelf, given, asks, lacks):
     assert asks in found["question"]
     assert lacks in " ".join([*found["report"]["problems"], found["missing"][0]["sentence"]])
     assert (found["review_id"], "reject" in found["review_actions"]) == (decision, True)
+
+
+def test_an_urgency_that_was_called_off_explains_no_later_one(shelf):
+    case = shelf.add(HERE, action="urgent", rank=3, decision_id=shelf.log("urgent", 2))
+    shelf.link(case, shelf.log("urgent", 0))
+    assert packet(shelf, case)["rule"]["index"] == 2
 
 
 def test_each_state_has_its_own_question(shelf):
