@@ -22,7 +22,7 @@ export function resolve(item, act, latest) {
     if (latest().review_id !== item.review_id) throw new Error(t("changedMeanwhile"));
     const changed = lists.filter(({ list, before }) => list.selectedIndex !== Math.max(before, 0));
     const correct = changed.map(({ answer, options, list }) => [answer.name, options[list.selectedIndex].value]);
-    return act("resolve", { action, note, correct: correct.length ? Object.fromEntries(correct) : null });
+    return act("resolve", { action, note, review_id: item.review_id, correct: Object.fromEntries(correct) });
   }
   askDialog(named("resolve", item), send,
     h("fieldset", h("legend", t("decision")),
@@ -51,6 +51,10 @@ export function handOver(item, act) {
   askDialog(named("handOver", item), (values) => act("handover", values),
     field(t("handTo"), ownerSelect({ name: "to", required: true }, [["", t("choose")]]), t("handHint")),
     noteField(t("handNote")));
+}
+
+export function takeOver(item, act) {
+  askDialog(named("takeOver", item), () => act("claim", { force: true }), h("p", t("takeOverHint", { name: item.owner })));
 }
 
 export function group(item, act) {

@@ -1,7 +1,7 @@
 // What a case says: the report, the reasons, the facts and the history.
 import { button, card, h } from "../dom.js";
 import { owner, time, title } from "../format.js";
-import { lang, t, term } from "../i18n.js";
+import { t, term } from "../i18n.js";
 import { showIncident } from "../pages/queue.js";
 import { kindBadge, row, tags } from "../rows.js";
 
@@ -29,19 +29,15 @@ export function report({ report: said, question }) {
   return [
     card(t("report"),
       h("p.report-text", said.text || t("noText")),
-      h("p.muted", details.filter(Boolean).join(" ・ ")),
-      (said.problems ?? []).map((problem) => h("p.caution", "▲ ", problem))),
+      h("p.muted", details.filter(Boolean).join(" ・ "))),
     question && h("section.card.question", h("h2", t("toDecide")), h("p", question)),
   ];
 }
 
-export function why({ rule, profile }) {
-  const because = rule.because?.[lang] ?? rule.because;
-  return card(t("why"),
-    because && h("p", h("strong", because)),
-    h("p.rule", rule.sentence),
-    h("small", `${profile.id} v${profile.version}`));
-}
+export const why = ({ rule, profile }) =>
+  card([t("why"), h("small", `${profile.id} v${profile.version}`)],
+    rule.because && h("p", h("strong", rule.because)),
+    h("p.rule", rule.sentence));
 
 const sourceName = (source) =>
   typeof source === "string" ? source : [source?.attribution ?? source?.name, source?.date].filter(Boolean).join(" ");
@@ -84,7 +80,7 @@ export const related = (item) =>
     button(t("showInQueue"), () => showIncident(item.incident)));
 
 function particulars({ kind, data }) {
-  const words = { state: (name) => term("state", name), owner }[kind] ?? owner;
+  const words = kind === "state" ? (name) => term("state", name) : owner;
   return [
     data.to && [data.from, data.to].filter(Boolean).map(words).join(" → "),
     data.action && term("action", data.action),

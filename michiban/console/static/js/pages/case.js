@@ -86,6 +86,7 @@ export function casePage({ signal, id }) {
       [!item.alarm_at && item.unread && mine, "markRead", "a", () => act("acknowledge")],
       [offered, "accept", "c", () => act("accept"), "primary"],
       [!mine && !offered && free, "claim", "c", () => act("claim"), "primary"],
+      [!mine && !offered && !free, "takeOver", null, () => dialogs.takeOver(item, act)],
       [item.review_id && item.review_actions.length, "resolve", "r", () => dialogs.resolve(item, act, () => item)],
       [item.next_states.length, "moveState", "s", () => dialogs.moveState(item, act)],
       [!item.completed_at, "handOver", "h", () => dialogs.handOver(item, act)],

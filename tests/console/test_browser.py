@@ -1,0 +1,199 @@
+"""The console in Chromium, against the real service."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from casework import tables
+
+STREET, UNDERPASS = [137.694997, 33.901555], [137.709741, 33.900448]
+QUEUE = re.compile(r"/v1/cases\?")
+
+
+def move(desk, state):
+    desk.key("s")
+    desk.page.get_by_role("radio", name=state).press("Space")
+    desk.page.keyboard.press("Control+Enter")
+    expect(desk.page.locator(".standing")).to_contain_text(state)
+
+
+def closed_cases(served):
+    return len(served.call("GET /console/api/map/closures").json()["features"])
+
+
+def test_a_case_goes_from_a_phone_call_to_reopening(sit, served):
+    desk = sit("day", "phone")
+    page, before = desk.page, closed_cases(served)
+    page.get_by_label("聞き取った内容").fill("街路樹が倒れて通れません。けが人はいません。")
+    page.get_by_label("折り返し番号").fill("090-0000-0000")
+    page.get_by_label("住所・路線名・施設名").fill("銀杏通り")
+    page.keyboard.press("Enter")
+    expect(page.locator(".candidates")).to_contain_text("銀杏通り")
+    expect(page.locator("p.chosen")).to_have_text("位置は未指定です")
+    desk.button("通報を登録").click()
+    page.locator(".receipt a").click()
+
+    expect(page.locator(".case-title")).to_contain_text("位置不明")
+    expect(page.locator(".missing")).to_be_visible()
+    desk.key("c")
+    expect(page.locator(".standing")).to_contain_text("day")
+    desk.key("m")
+    page.locator(".candidates button", has_text="銀杏通り").first.press("Enter")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".case-title")).not_to_contain_text("位置不明")
+    expect(page.locator("#map .leaflet-overlay-pane path").first).to_be_attached()
+    desk.key("t")
+    expect(page.get_by_role("dialog")).to_contain_text("090-0000-0000")
+    page.keyboard.press("Escape")
+
+    desk.key("r")
+    page.get_by_role("radio", name=re.compile("^公開")).press("Space")
+    page.locator(".corrections select").last.select_option(index=0)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".answers")).to_contain_text("職員が訂正")
+    move(desk, "封鎖済み")
+    assert closed_cases(served) == before + 1
+    desk.key("n")
+    page.keyboard.type("tree cleared")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".history")).to_contain_text("tree cleared")
+    page.keyboard.press("Escape")
+    move(desk, "規制解除")
+    expect(page.locator(".case-title")).to_contain_text("完了")
+    assert closed_cases(served) == before
+
+    page.get_by_role("button", name="English").click()
+    expect(page.locator(".standing")).to_contain_text("Reopened")
+    page.get_by_role("link", name="Reports").click()
+    desk.button("Make the next report").click()
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Report no. 1").click()
+    expect(opened.value.locator("h1")).to_contain_text("第1報")
+
+
+def test_of_two_who_claim_a_case_one_gets_it_and_can_hand_it_on(sit, report):
+    case = report("看板が落ちています。", STREET)
+    desks = [sit(name, f"cases/{case['id']}") for name in ("day", "night")]
+    held = []
+    for desk in desks:
+        desk.refusals.add("409")
+        desk.page.route("**/claim", lambda route: held.append(route))
+        desk.button("担当する").click()
+    while len(held) < 2:
+        desks[0].page.evaluate("0")
+    for route in held:
+        route.continue_()
+    for desk in desks:
+        expect(desk.page.locator("#toast p")).to_be_visible()
+    winner, loser = sorted(desks, key=lambda desk: desk.page.locator("#toast .failed").count())
+    expect(loser.page.locator("#toast")).to_contain_text("ほかの職員が先に担当しました")
+    for desk in desks:
+        expect(desk.page.locator(".standing")).to_contain_text(winner.name)
+
+    for desk in desks:
+        desk.page.get_by_role("link", name="交代").click()
+    winner.page.get_by_label("引き継ぎ先").select_option(loser.name)
+    winner.button("すべて引き継ぐ").click()
+    expect(winner.page.locator("#toast")).to_contain_text("1件の引き継ぎを依頼")
+    loser.button("すべて受ける").click()
+    expect(loser.page.locator(".row")).to_contain_text("看板が落ちています")
+
+
+def test_a_trapped_person_among_duplicates_tops_the_queue(sit, report):
+    for n in range(4):
+        report(f"アンダーパスが冠水しています（{n}）。", UNDERPASS)
+    page = sit("night").page
+    page.get_by_label("検索").fill("アンダーパス")
+    expect(page.locator(".row")).to_have_count(4)
+    report("アンダーパスで車が水没し、中に人が閉じ込められています。", UNDERPASS)
+    report("アンダーパスが冠水しています。", UNDERPASS)
+
+    expect(page.locator(".row")).to_have_count(6)
+    for top in (page.locator(".row").first, page.locator("#alarms li").first):
+        expect(top).to_contain_text(re.compile("人命.*閉じ込め"))
+    expect(page.locator(".row").first).to_contain_text("同じ事象 6件")
+    expect(page.get_by_label("検索")).to_be_focused()
+    heard = page.evaluate("tones")
+    page.wait_for_function("(heard) => tones > heard", arg=heard)
+
+    page.keyboard.press("Escape")
+    page.keyboard.press("!")
+    expect(page.locator(".report-text")).to_contain_text("閉じ込め")
+    page.keyboard.press("a")
+    expect(page.locator("#alarms")).not_to_contain_text("閉じ込め")
+    page.keyboard.press("q")
+    expect(page.locator(".row").first).to_contain_text("閉じ込め")
+
+
+def test_markup_in_a_report_stays_text(sit, report):
+    markup = '<img class="live" src="x"><b class="live">助けて</b>'
+    case = report(markup, [137.701387, 33.895714], road_name=markup)
+    page = sit("day").page
+    page.locator(f'.pin[data-case="{case["id"]}"]').hover()
+    for place in (".leaflet-tooltip", ".rows", "#alarms"):
+        expect(page.locator(place)).to_contain_text(markup)
+    expect(page.locator(".live")).to_have_count(0)
+    page.locator(".row", has_text=markup).click()
+    expect(page.locator(".report-text")).to_have_text(markup)
+    expect(page.locator(".live")).to_have_count(0)
+
+
+def test_a_lost_answer_or_session_is_said_and_loses_no_words(sit, served):
+    desk, words = sit("day", "phone"), "側溝のふたが外れています。"
+    page = desk.page
+    desk.refusals |= {"ERR_FAILED", "ERR_INTERNET_DISCONNECTED"}
+    page.get_by_label("聞き取った内容").fill(words)
+    # The service stores the report, and its answer is lost.
+    page.route("**/phone-reports", lambda route: (route.fetch(), route.abort()), times=1)
+    desk.button("通報を登録").click()
+    expect(page.locator("form > .problem")).to_contain_text("入力は残っています")
+    desk.context.set_offline(True)
+    expect(page.locator("#connection")).to_contain_text("接続が切れています")
+
+    desk.context.clear_cookies()
+    desk.context.set_offline(False)
+    expect(page.get_by_role("dialog")).to_contain_text("ログインが切れました")
+    desk.sign_in()
+    expect(page.locator("#connection")).to_be_hidden()
+    expect(page.get_by_label("聞き取った内容")).to_have_value(words)
+    desk.button("通報を登録").click()
+    expect(page.locator(".receipt")).to_be_visible()
+    assert len(served.call("GET /v1/cases", params={"q": words}).json()["cases"]) == 1
+
+
+@pytest.fixture
+def crowd(served, report):
+    cases, model = tables.cases, report("落ち葉で滑ります。", STREET)
+
+    def add(connection):
+        row = connection.execute(cases.select().where(cases.c.id == model["id"])).one()._asdict()
+        own = ({"id": f"c{n}", "ref": f"c{n}", "number": 10**6 + n} for n in range(10_000))
+        connection.execute(cases.insert(), [row | each | {"incident": None} for each in own])
+
+    served.write(add)
+    yield
+    served.write(lambda c: c.execute(cases.delete().where(cases.c.number >= 10**6)))
+
+
+def test_ten_thousand_open_cases_make_no_more_work_for_the_browser(sit, crowd):
+    desk = sit("day")
+    page = desk.page
+    expect(page.locator(".counts .open dd")).to_have_text(re.compile(r"10,0\d\d"))
+    expect(page.locator(".row")).to_have_count(50)
+    first = page.locator(".row .number").all_inner_texts()
+    desk.key("]")
+    expect(page.locator(".row .number").first).not_to_have_text(first[0])
+    assert set(page.locator(".row .number").all_inner_texts()).isdisjoint(first)
+
+    page.locator(".row").nth(29).focus()
+    page.keyboard.press("j")
+    place = "document.querySelector('.scroller').scrollTop"
+    scrolled, asked = page.evaluate(place), len(desk.requests)
+    with page.expect_response(QUEUE) as polled:
+        pass
+    assert len(polled.value.body()) < 100_000
+    expect(page.locator(".row").nth(30)).to_be_focused()
+    assert page.evaluate(place) == scrolled > 0
+    assert page.locator("*").count() < 2000
+    assert len(desk.requests) - asked < 15
