@@ -78,11 +78,10 @@ class Reviewing:
             case = self._without_question(case, by)
         if case.action != before.action:
             events = [("resolved", {"action": case.action}), *events]
-        case = self._keeper.save(
+        self._follow_state(connection, case)
+        return self._keeper.save(
             connection, before, case, by=by, events=events, details={"state": details}
         )
-        self._follow_state(connection, case)
-        return case
 
     def _settle(self, connection: Connection, case: Case, by: str) -> None:
         """So that no late answer can publish or reject the case."""
@@ -118,10 +117,10 @@ class Reviewing:
             case = self._without_question(case, by)
         events = [("resolved", {"action": case.action})]
         case = ownership.routed(case)
-        case = self._keeper.save(connection, before, case, by=by, decision=latest, events=events)
         # To reject a reopening leaves the closure as it was.
         if case.state != before.state or (answer == PUBLISH and not unseen):
             self._follow_state(connection, case)
+        self._keeper.save(connection, before, case, by=by, decision=latest, events=events)
 
     def _without_question(self, case: Case, by: str) -> Case:
         """Completed as the kind that it was, or else routine from here on."""
@@ -130,6 +129,7 @@ class Reviewing:
         return completion.completed(case, by) if completion.is_final(case, settings) else case
 
     def _follow_state(self, connection: Connection, case: Case) -> None:
+        """Before the case is saved, since its listeners read the closures."""
         if case.state in states.CLOSED:
             self._keeper.put_in_force(connection, case)
         elif case.state != states.FORWARDED:

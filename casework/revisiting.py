@@ -68,9 +68,9 @@ class Revisiting:
             before = _unchanged(connection, seen)
             events = [("placed", {"geometry": geometry})]
             case = self._again(connection, placed(before), logged, decision, completes=False)
-            case = self._store(connection, before, case, decision, request, person, events)
             if case.state in states.CLOSED or closures.has_closure(connection, case):
                 self._keeper.put_in_force(connection, case)
+            self._store(connection, before, case, decision, request, person, events)
 
         read = partial(cases.get_case, case_id=case_id)
         for _ in range(_PLACING_ATTEMPTS):
