@@ -67,7 +67,7 @@ class Gazetteer:
         for layer, kind in ((layers.UNDERPASSES, "underpass"), (layers.SHELTERS, "shelter")):
             stored, live = manifest.layers.get(layer), manifest.live.get(layer)
             source = stored.attribution if stored else live.source.attribution if live else ""
-            named = defaultdict(list)
+            named: dict[str, list[BaseGeometry]] = defaultdict(list)
             for name, shape in layers.named_shapes(folder, manifest, layer, EVERYWHERE):
                 named[name] += list(shapely.get_parts(shape))
             for name, found in named.items():

@@ -50,7 +50,7 @@ class Alerts:
         if last and last.urgent:
             changed = inputs != last.input_hash
             running = not last.silent and last.ended_at is None
-            alarmed = seen["alarm_at"] != last.alarm_at or (seen["life"] and not last.life)
+            alarmed = seen["alarm_at"] != last.alarm_at or (case.kind == "life" and not last.life)
             # A case has one Alert in force: a new alarm's takes the place of the last.
             ends = not due or (road_open and not last.road_open) or (alarmed and not road_open)
             ending = {"ended_at": clock.now()} if running and ends else {}
