@@ -13,15 +13,8 @@ from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import (
-    JSON,
-    Column,
     Connection,
-    Float,
-    Index,
-    Integer,
     Row,
-    Table,
-    Text,
     bindparam,
     exists,
     or_,
@@ -32,22 +25,9 @@ from casework.cases import Case, geometry_of
 from casework.extents import Box
 from casework.nearness import SPOT_DEGREES, Shape, around, gap_m, shape_of
 from casework.settings import CaseSettings
-from casework.tables import cases, metadata
+from casework.tables import cases, incidents
 from engine.access import RefusedError
 from engine.tables import decisions
-
-incidents = Table(
-    "incidents",
-    metadata,
-    Column("seq", Integer, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
-    Column("geometry", JSON(none_as_null=True)),
-    *(Column(side, Float) for side in ("west", "south", "east", "north")),
-    Column("road", Text, index=True),
-    # A digest of the road section that the report was snapped to.
-    Column("section", Text, index=True),
-    Index("incidents_by_place", "south", "north", "west", "east"),
-)
 
 # Two points on one longer section, such as a mountain road, may well be two landslides.
 _SECTION_M = 300

@@ -95,11 +95,13 @@ class Reviewing:
         else:
             self.reviews.supersede(connection, case.review_id or "")
 
-    def _on_resolved(self, connection: Connection, reviewed: Decision, review: Review) -> None:
+    def _on_resolved(
+        self, connection: Connection, reviewed: Decision, review: Review, client: str
+    ) -> None:
         if (before := cases.case_under_review(connection, reviewed.id)) is None:
             return
         by, answer = review.resolved_by or "", review.final_action or before.action
-        ownership.require_free(before, by)
+        ownership.require_free(before, client)
         latest = latest_decision(connection, before)
         case = replace(alarms.acknowledged(before), action=answer, unread=False)
         # The person has answered the alarm, but has not seen what came after it.

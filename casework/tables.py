@@ -8,6 +8,7 @@ from sqlalchemy import (
     Column,
     Float,
     ForeignKey,
+    Index,
     Integer,
     MetaData,
     Table,
@@ -127,4 +128,18 @@ situation_reports = Table(
     Column("created_at", Timestamp, nullable=False),
     Column("by", Text, nullable=False),
     Column("content", JSON, nullable=False),
+)
+
+# Where each incident began.
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("geometry", JSON(none_as_null=True)),
+    *(Column(side, Float) for side in ("west", "south", "east", "north")),
+    Column("road", Text, index=True),
+    # A digest of the road section that the report was snapped to.
+    Column("section", Text, index=True),
+    Index("incidents_by_place", "south", "north", "west", "east"),
 )

@@ -48,7 +48,9 @@ class Callbacks:
             for prefix in self._allowed
         )
 
-    def on_resolved(self, connection: Connection, decision: Decision, review: Review) -> None:
+    def on_resolved(
+        self, connection: Connection, decision: Decision, review: Review, client: str
+    ) -> None:
         if decision.callback_url is None or review.resolved_at is None:
             return
         body = {

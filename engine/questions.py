@@ -16,13 +16,13 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Label(Strict):
+class Bilingual(Strict):
     en: Text
     ja: Text
 
 
 # For people only. No dump has it, so it changes no prompt, no cache key and no fitted version.
-_Label = Annotated[Label | None, Field(exclude=True)]
+_Label = Annotated[Bilingual | None, Field(exclude=True)]
 
 
 class Option(Strict):

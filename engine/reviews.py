@@ -36,7 +36,8 @@ class Review:
     note: str | None = None
 
 
-type Listener = Callable[[Connection, Decision, Review], None]
+# The last argument is the client who answered; `resolved_by` is only what it wrote.
+type Listener = Callable[[Connection, Decision, Review, str], None]
 
 
 def find_review(connection: Connection, decision_id: str | None) -> Review | None:
@@ -93,7 +94,7 @@ class Reviews:
         if body.correct:
             self.add_feedback(connection, decision, profile, body, client=client)
         for listener in self.listeners:
-            listener(connection, decision, review)
+            listener(connection, decision, review, client)
         return review
 
     def add_feedback(

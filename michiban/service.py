@@ -100,6 +100,7 @@ class Service:
         queues = {
             "rechecks": self.desk.rechecks,
             "phone": self.phone.queue,
+            "escalations": self.office.escalations,
             "callbacks": self.core.callbacks.queue,
         }
         own = {name: asdict(queue.backlog(connection)) for name, queue in queues.items()}

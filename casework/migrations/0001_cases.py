@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     Float,
     ForeignKey,
+    Index,
     Integer,
     String,
     Text,
@@ -109,4 +110,14 @@ def upgrade() -> None:
         Column("created_at", String(24), nullable=False),
         Column("by", Text, nullable=False),
         Column("content", JSON, nullable=False),
+    )
+    op.create_table(
+        "incidents",
+        Column("seq", Integer, primary_key=True),
+        Column("id", Text, nullable=False, unique=True),
+        Column("geometry", JSON(none_as_null=True)),
+        *(Column(side, Float) for side in ("west", "south", "east", "north")),
+        Column("road", Text, index=True),
+        Column("section", Text, index=True),
+        Index("incidents_by_place", "south", "north", "west", "east"),
     )

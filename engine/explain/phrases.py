@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine.access import RefusedError
-from engine.profiles.schema import Bilingual
-from engine.questions import Label
+from engine.questions import Bilingual
 from engine.wording import Words
 
 # Line breaks, controls, and the marks that reverse the direction of text.
@@ -215,7 +214,7 @@ class Language:
     def __call__(self, key: str, *parts: object) -> str:
         return _PHRASES[key][self.code == "ja"].format(*parts)
 
-    def pick(self, words: Words | Bilingual | Label) -> str:
+    def pick(self, words: Words | Bilingual) -> str:
         return one_line(getattr(words, self.code))
 
     def quote(self, text: object) -> str:

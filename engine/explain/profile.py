@@ -9,7 +9,7 @@ from engine.explain.logic import plain
 from engine.explain.phrases import Language, one_line
 from engine.explain.terms import Terms
 from engine.profiles import FactSpec, Profile, Rule
-from engine.questions import Label, Question
+from engine.questions import Bilingual, Question
 
 type MayName = Callable[[str], bool]
 
@@ -108,7 +108,7 @@ def _question(question: Question, say: Language) -> str:
     return "\n- ".join([say("label", name, one_line(asked)), *lines])
 
 
-def _told(label: Label | None, wording: str | None, say: Language) -> str | None:
+def _told(label: Bilingual | None, wording: str | None, say: Language) -> str | None:
     """In English the model's own wording follows the label. In Japanese the label stands alone."""
     if label is None:
         return wording

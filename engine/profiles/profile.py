@@ -8,8 +8,8 @@ from typing import Any
 from engine.answers import Answer
 from engine.conditions import Condition, EarlierDecision, FirstTrue, compile_conditions
 from engine.facts import Fact, FactSettings, FactType, Reason
-from engine.profiles.schema import Bilingual, Input, LogOptions, McpOptions, Requirement
-from engine.questions import Question
+from engine.profiles.schema import Input, LogOptions, McpOptions, Requirement
+from engine.questions import Bilingual, Question
 
 _NO_DECISIONS: Mapping[str, EarlierDecision] = MappingProxyType({})
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 from engine.facts import Reason
 from engine.paths import StatePath
 from engine.profiles.examples import FILE_NAME
-from engine.questions import Name, Question, Strict, Text
+from engine.questions import Bilingual, Name, Question, Strict, Text
 
 NO_MODEL = "none"
 
@@ -23,11 +23,6 @@ def _whole(value: Any) -> Any:
 
 # Up to the largest number that every database holds in an integer column.
 Version = Annotated[int, Field(ge=1, le=2**31 - 1), BeforeValidator(_whole)]
-
-
-class Bilingual(Strict):
-    en: Text
-    ja: Text
 
 
 class Input(Strict):

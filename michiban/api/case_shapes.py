@@ -7,7 +7,8 @@ from uuid import UUID
 from pydantic import Field
 
 from casework.states import Kind, State
-from engine.profiles.schema import Action, Bilingual, ProfileId, Version
+from engine.profiles.schema import Action, ProfileId, Version
+from engine.questions import Bilingual
 from michiban.api.shapes import Closed, Count
 
 _Value = bool | int | str

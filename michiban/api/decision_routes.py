@@ -82,7 +82,7 @@ DECISION_ROUTES = (
         "Gives a person's final action, once. Corrections also become feedback. Needs the right "
         "to review.",
         shapes.Resolution,
-        (*_OF_A_DECISION, "not_pending", "profile_version_gone"),
+        (*_OF_A_DECISION, "not_pending", "not_owner", "profile_version_gone"),
         body=ResolveBody,
         example={"action": "publish", "by": "duty officer"},
     ),

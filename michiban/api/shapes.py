@@ -8,7 +8,8 @@ from pydantic import ConfigDict, Field, with_config
 
 from engine.facts import Reason
 from engine.lookups import MAX_SOURCE_CHARACTERS
-from engine.profiles.schema import Action, Bilingual, ProfileId, Version
+from engine.profiles.schema import Action, ProfileId, Version
+from engine.questions import Bilingual
 
 Count = Annotated[int, Field(ge=0)]
 _Probability = Annotated[float, Field(ge=0, le=1)]
