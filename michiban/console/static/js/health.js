@@ -9,7 +9,8 @@ const SIGNS = { ok: "✓", warn: "▲", down: "✕", off: "–", unknown: "?" };
 let parts = [];
 
 const summary = (part) =>
-  `${SIGNS[part.level]} ${term("part", part.name)}: ${part.count || term("level", part.level)}`;
+  `${SIGNS[part.level]} ${term("part", part.name)}: ${term("level", part.level)}`
+  + (part.count ? ` (${part.count})` : "");
 
 const explain = () =>
   showDialog(t("health"), h("dl.pairs", parts.map((p) => [h("dt", summary(p)), h("dd", p.detail)])));

@@ -29,6 +29,7 @@ async function poll() {
 
 export const startLive = () => (job ??= every(2, poll));
 export const refresh = () => job?.now();
+for (const type of ["online", "offline"]) addEventListener(type, refresh);
 
 /** Choose the page of cases that the poll brings. */
 export function ask(next) {

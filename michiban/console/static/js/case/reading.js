@@ -37,7 +37,7 @@ export function report({ report: said, question }) {
 export const why = ({ rule, profile }) =>
   card([t("why"), h("small", `${profile.id} v${profile.version}`)],
     rule.because && h("p", h("strong", rule.because)),
-    h("p.rule", rule.sentence));
+    h("p.rule", rule.sentence.replace(/。(?=[^」）])/g, "。\n")));
 
 const sourceName = (source) =>
   typeof source === "string" ? source : [source?.attribution ?? source?.name, source?.date].filter(Boolean).join(" ");

@@ -57,7 +57,7 @@ export function addBase(map, creditBox) {
   let sources = [];
 
   function credit(names = sources) {
-    sources = names;
+    sources = names.filter((name) => !names.some((other) => other !== name && other.startsWith(name)));
     fill(creditBox,
       failed.size > 0 && h("strong", "▲ ", t("mapFailed"), " "),
       shown("tiles") && [h("a", { href: GSI_CREDIT, target: "_blank", rel: "noreferrer" }, "地理院タイル"), " | "],

@@ -13,7 +13,8 @@ const panel = h("div.map-panel");
 const credit = h("div.map-credit");
 const crosshair = h("div.crosshair");
 let base, zoom, bounds;
-let aimed = false;
+// What to show once the area's bounds are known; null after any other aim.
+let wanted = [];
 
 function create() {
   map = L.map("map", {
@@ -32,7 +33,7 @@ function create() {
     if (!area.bounds) return;
     const [west, south, east, north] = area.bounds;
     bounds = L.latLngBounds([south, west], [north, east]);
-    if (!aimed) map.fitBounds(bounds, { animate: false });
+    if (wanted) overview(wanted);
   });
 }
 
@@ -56,8 +57,18 @@ export function pageLayer(signal) {
   return layer;
 }
 
-export function aim(at = bounds) {
-  if (!at?.isValid()) return;
-  aimed = true;
-  map.fitBounds(at, { padding: [48, 48], maxZoom: 17, animate: false });
+export function aim(at) {
+  if (!at.isValid()) return;
+  wanted = null;
+  // Clear of the legend.
+  const left = panel.firstChild?.open ? panel.offsetWidth + 24 : 48;
+  map.fitBounds(at, { paddingTopLeft: [left, 48], paddingBottomRight: [36, 48], maxZoom: 17, animate: false });
+}
+
+/** Show these places, or the whole area. One report from far away must not shrink the town. */
+export function overview(places = []) {
+  const inside = places.filter((place) => !bounds || bounds.contains(place));
+  if (inside.length > 1) aim(L.latLngBounds(inside).pad(0.1));
+  else if (bounds) aim(bounds);
+  if (!bounds) wanted = places;
 }

@@ -3,8 +3,8 @@ import * as L from "../../vendor/leaflet/leaflet.js";
 
 export const LINES = {
   cut_off: { color: "#7b3fa0", weight: 5, dashArray: "2 4", lineCap: "butt", fillOpacity: 0.15 },
-  detour_drive: { color: "#1d62c0", weight: 5 },
-  detour_walk: { color: "#0b7a55", weight: 4, dashArray: "1 8" },
+  detour_drive: { color: "#6aa5f0", weight: 8 },
+  detour_walk: { color: "#06452f", weight: 4, dashArray: "1 8" },
   closure: { color: "#20262e", weight: 6, dashArray: "7 4", lineCap: "butt" },
   section: { color: "#f08c00", weight: 13, opacity: 0.65, lineCap: "butt" },
   report: { color: "#b3261e", weight: 3 },

@@ -61,6 +61,7 @@ export function casePage({ signal, id }) {
   const boxes = Object.fromEntries(parts.map((name) => [name, h("div")]));
   const heading = h("div", t("loading"));
   const actions = h("div.buttons.actions");
+  const problem = h("p.problem", { role: "alert" });
   const placing = h("div");
   const body = h("div.case-body", { hidden: true },
     placing, boxes.report, boxes.why, boxes.facts, boxes.answers, boxes.related,
@@ -121,10 +122,12 @@ export function casePage({ signal, id }) {
     try {
       item = await get(casePath(id), { lang });
     } catch (error) {
-      if (!item) fill(heading, h("p.problem", error.message));
+      if (!item) fill(heading);
+      redraw(problem, error.message, () => (item ? t("stale") : error.message));
       return;
     }
     if (signal.aborted) return;
+    redraw(problem, null, () => null);
     body.hidden = false;
     redraw(heading, item, () => reading.heading(item));
     redraw(actions, item, buttons);
@@ -139,5 +142,5 @@ export function casePage({ signal, id }) {
     job.stop();
     byId("map-side").classList.remove("of-case");
   });
-  return [h("div.case-head", heading, actions), body];
+  return [h("div.case-head", heading, problem, actions), body];
 }

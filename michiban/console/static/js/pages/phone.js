@@ -4,6 +4,7 @@ import { card, field, fill, h } from "../dom.js";
 import { form } from "../form.js";
 import { t } from "../i18n.js";
 import { refresh } from "../live.js";
+import { overview } from "../map/map.js";
 import { placer } from "../placer.js";
 import { caseLink, kindBadge } from "../rows.js";
 
@@ -59,6 +60,7 @@ export function phonePage({ signal }) {
   }
 
   signal.addEventListener("abort", () => ending.abort());
+  overview();
   draw();
   return [h("div.page-title", h("h1", t("phone")), h("p.caution", "▲ ", t("phoneLife"))), receipt, box];
 }

@@ -4,7 +4,7 @@ import { ago, count } from "../format.js";
 import { t } from "../i18n.js";
 import { ask, watch } from "../live.js";
 import { drawMarkers } from "../map/cases.js";
-import { aim, pageLayer } from "../map/map.js";
+import { map, overview, pageLayer } from "../map/map.js";
 import { ownerSelect } from "../people.js";
 import { row } from "../rows.js";
 
@@ -13,6 +13,7 @@ const UNFILTERED = { status: "open", owner: "", incident: "", q: "" };
 // Kept while a case is open, so that going back finds the same list.
 let filter = UNFILTERED;
 let cursors = [];
+let view;
 
 export function showIncident(incident) {
   filter = { ...UNFILTERED, status: "all", incident };
@@ -64,6 +65,10 @@ export function queuePage({ signal }) {
     if (!event.isComposing) typing = setTimeout(() => change({ q: event.target.value.trim() }), 250);
   }
 
+  if (view) map.setView(...view, { animate: false });
+  signal.addEventListener("abort", () => {
+    if (markers.getLayers().length > 1) view = [map.getCenter(), map.getZoom()];
+  });
   turn(cursors);
   watch((data) => {
     redraw(counts, data.counts, () => COUNTS.map((name) =>
@@ -80,7 +85,7 @@ export function queuePage({ signal }) {
     const signature = JSON.stringify(data.cases.map((item) => [item.id, item.kind, item.point, item.text]));
     if (signature === marked) return;
     drawMarkers(markers, data.cases);
-    if (!marked) aim(markers.getLayers().length > 1 ? markers.getBounds() : undefined);
+    if (!marked && !view) overview(markers.getLayers().map((marker) => marker.getLatLng()));
     marked = signature;
   }, signal);
 

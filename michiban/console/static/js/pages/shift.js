@@ -13,7 +13,9 @@ export function shiftPage({ signal }) {
   const list = h("ol.rows");
   const job = every(4, async () => {
     const found = await get("v1/cases", { owner: session.name, limit: 50 }).catch(() => null);
-    if (found) redraw(list, found.cases, () => found.cases.map((item) => h("li", row(item))));
+    if (found) redraw(list, found.cases, () => found.cases.length
+      ? found.cases.map((item) => h("li", row(item)))
+      : h("li.muted", t("noCases")));
   });
   signal.addEventListener("abort", job.stop);
   watch(({ counts }) => {
