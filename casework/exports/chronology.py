@@ -10,6 +10,7 @@ from casework.exports import words
 from casework.exports.pages import element, page, table
 from casework.exports.records import Record, records
 from casework.restriction import JST
+from casework.states import SYSTEM
 from engine import clock
 from engine.access import Caller
 from engine.library import Library
@@ -69,14 +70,15 @@ def _what(record: Record, event: Row[Any]) -> str | None:
         case "decided":
             ruled, because = record.reasons[data["decision_id"]]
             kept = "" if ruled == data["action"] else f"。案件は「{action}」の扱い"
-            return f"判定: {words.ACTIONS.get(ruled, ruled)}({because}){kept}"
+            return f"判定: {words.ACTIONS.get(ruled, ruled)} ／ {because}{kept}"
         case "resolved":
             return f"職員の判断: {action}"
         case "state":
             labels = {"authority": "規制者", "accepted_by": "引継先"}
             named = (f"{v}: {words.name_of(data[k])}" for k, v in labels.items() if data.get(k))
             return "、".join([words.STATES.get(data["to"], data["to"]), *named])
-        case "owner":
+        # Which queue the rules put it in follows from their decision.
+        case "owner" if event.by != SYSTEM:
             return f"担当: {words.owner_of(data['to'])}"
         case "offered":
             return f"引継ぎを依頼: {words.owner_of(data['to'])}"

@@ -98,7 +98,12 @@ def _extent(record: Record) -> str:
 
 
 def _flood(record: Record) -> Any:
-    return "区域外" if record.fact("flood", "inside") is False else record.fact("flood", "class")
+    if record.fact("flood", "inside") is False:
+        return "区域外"
+    least, most = record.fact("flood", "depth_min_m"), record.fact("flood", "depth_max_m")
+    if most:
+        return f"{least:g}〜{most:g}m" if least else f"{most:g}m未満"
+    return f"{least:g}m以上" if least else record.fact("flood", "class")
 
 
 def _cell(name: str, value: Any) -> Any:

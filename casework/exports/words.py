@@ -6,6 +6,7 @@ from datetime import datetime
 
 from casework.phone_numbers import split_numbers
 from casework.restriction import CARS, JST, WALKERS
+from casework.states import QUEUE_PREFIX, SYSTEM
 
 STATES = {
     "reported": "通報受付",
@@ -46,9 +47,10 @@ def name_of(value: object) -> str:
 
 
 def owner_of(owner: str) -> str:
-    if owner.startswith("queue:"):
-        return f"未割当({owner.removeprefix('queue:')})"
-    return "システム" if owner == "system" else owner
+    if owner.startswith(QUEUE_PREFIX):
+        queue = owner.removeprefix(QUEUE_PREFIX)
+        return f"担当者未定({KINDS.get(queue, queue)})"
+    return "システム" if owner == SYSTEM else owner
 
 
 def extent_of(modes: Collection[str]) -> str:

@@ -78,7 +78,8 @@ def demo(
 
     _check_storm_flags(storm, reports, count, seed, minutes)
     features = [] if storm else read_features(reports or SAMPLE_TOWN / "reports.geojson")
-    failures: list[str] = []
+    # A check that is cut short has not passed.
+    failures = ["unfinished"] if once else []
 
     async def play_reports(stage: Stage) -> list[str]:
         err.print(f"Playing {len(features)} reports through a stand-in for Orion-LD.")
@@ -108,7 +109,7 @@ def demo(
         async with set_stage(
             area, state, trusted=own, port=port, weights=weights, download=download and not once
         ) as stage:
-            failures.extend(await (play_storm(stage, area) if storm else play_reports(stage)))
+            failures[:] = await (play_storm(stage, area) if storm else play_reports(stage))
             for failure in failures:
                 err.print(f"error: {printable(failure)}")
             if not once:

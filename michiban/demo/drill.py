@@ -44,7 +44,7 @@ async def run_drill(
 
     await player.play(stage.producer, storm, minutes=minutes, before=before)
     say(f"All {total:,} sent. Waiting for the results.")
-    found = await player.results(stage.producer, storm, wait=stage.service.wait)
+    found = await player.results(stage.producer, storm, wait=stage.service.wait, say=say)
     outcomes, failures = [], player.failures(storm, found)
     for ref, entity in found.items():
         if outcome := await stage.outcome_of(entity):

@@ -24,6 +24,7 @@ from michiban.demo.storm import REPORTS, Storm, make_storm
 _OUTAGE_PATIENCE_S = 120
 _RETRY_S = 0.2
 _PAGE = 500
+_TELL_EVERY_S = 15
 
 type Wait = Callable[[float], Awaitable[None]]
 
@@ -45,7 +46,12 @@ async def play(
 
 
 async def results(
-    broker: Broker, storm: Storm, *, patience_s: float = 120, wait: Wait = asyncio.sleep
+    broker: Broker,
+    storm: Storm,
+    *,
+    patience_s: float = 120,
+    wait: Wait = asyncio.sleep,
+    say: Callable[[str], None] = err.print,
 ) -> dict[str, dict[str, Any]]:
     """By id, the entities whose result is for the last that was sent of them.
 
@@ -56,8 +62,9 @@ async def results(
         ref: report_of(reader.read(entity) or entity, ROAD_ROUTE, None).input_hash
         for ref, entity in storm.latest.items()
     }
-    most, progressed = -1, monotonic()
+    most, progressed, told = -1, monotonic(), monotonic()
     while True:
+        asked = monotonic()
         entities = await _patiently(partial(_entities, broker))
         found = {
             ref: entities[ref]
@@ -68,8 +75,11 @@ async def results(
             most, progressed = len(found), monotonic()
         if len(found) == len(wanted) or monotonic() - progressed >= patience_s:
             return found
-        # Reading everything is dear, so less often while much is left.
-        await wait(min(5, 0.1 + (len(wanted) - len(found)) / 100))
+        if monotonic() - told >= _TELL_EVERY_S:
+            say(f"{len(found):,} of {len(wanted):,} reports have their result so far.")
+            told = monotonic()
+        # Reading everything is dear, and must not slow down the work that it waits for.
+        await wait(min(_TELL_EVERY_S, 0.1 + 8 * (monotonic() - asked)))
 
 
 def failures(storm: Storm, found: Mapping[str, Mapping[str, Any]]) -> list[str]:

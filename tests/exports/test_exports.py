@@ -44,6 +44,7 @@ def test_the_csv_suits_japanese_excel(night):
     car = found["car-in-water"]
     assert car["路線名"].startswith("'＝1+1")
     assert (car["区分"], car["判定の理由"]) == ("人命", "人命に危険のおそれ")
+    assert (car["浸水想定"], car["担当"]) == ("5〜10m", "担当者未定(緊急)")
     assert found["hamlet-landslide"]["出動班"] == "'+第1班"
     assert found["outside-the-town"]["孤立のおそれ"] == "不明"
     taken = datetime.strptime(car["受付日時"], "%Y/%m/%d %H:%M:%S").replace(tzinfo=JST)
