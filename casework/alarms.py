@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from casework import states
-from casework.cases import URGENT, Case
+from casework.cases import URGENT, Case, Report
 from engine import clock
 from engine.decisions import Decision
 
@@ -27,6 +27,15 @@ def is_new_urgency(before: Case | None, decision: Decision) -> bool:
         return False
     # A completed case ranks below every urgency.
     return before is None or before.action != URGENT or rank_of(decision) < before.rank
+
+
+def sounds_again(before: Case, report: Report, decision: Decision) -> bool:
+    """Whether a new report alarms a case that a person has already seen or completed."""
+    if before.completed_at:
+        return decision.action == URGENT
+    # Other words about danger to life may be about another person.
+    old, new = (each.entity.get("description", {}).get("value") for each in (before.report, report))
+    return before.alarm_at is None and old != new and rank_of(decision) == states.LIFE_RANK
 
 
 def ranked(case: Case, urgency: int = LAST_URGENT_RANK) -> Case:

@@ -69,7 +69,7 @@ class Desk:
                 case = deciding.judged(
                     connection, known, known.report if known else report, decision, action
                 )
-                if before and before.completed_at and decision.action == URGENT:
+                if before and alarms.sounds_again(before, report, decision):
                     case = alarms.raised(case)
             case = deciding.store(connection, before, case, decision, request, acts=True)
             cases.add_to_history(connection, case, decision, report)

@@ -12,7 +12,7 @@ _PLAIN = str.maketrans(
     | {"\u3000": " ", "\u00a0": " "}
 )
 _KANJI_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_GAP = r"[-. ()・/_の]{0,3}"
+_GAP = r"[-. ()・/_の~〜,、]{0,3}"
 # How the ten or eleven digits of a Japanese number are grouped, less its first 0.
 _GROUPS = ((2, 4, 4), (3, 3, 4), (1, 4, 4), (2, 3, 4), (3, 2, 4), (4, 1, 4), (3, 3, 3))
 _NATIONAL = "|".join(rf"[1-9]\d{{{a - 1}}}{_GAP}\d{{{b}}}{_GAP}\d{{{c}}}" for a, b, c in _GROUPS)
@@ -22,7 +22,7 @@ _NUMBER = re.compile(
     rf"(?<!\d)(?<!\d\d\.)(?:\((?=0\d{{1,4}}\)))?(?:\+?81{_GAP}(?:0{_GAP})?|0)(?:{_NATIONAL})(?!\d)"
     r"|\+[1-9](?:[- ()]{0,2}\d){8,14}(?!\d)"
     # Without its area code, only a word before it tells a number from a postcode or a house.
-    rf"|{_CUE}(?P<local>\d{{1,4}}[- ]?\d{{4}})(?![-/.年]?\d)",
+    rf"|{_CUE}(?P<local>\d{{1,4}}[- の~〜]?\d{{4}})(?![-/.年]?\d)",
     re.IGNORECASE,
 )
 

@@ -117,7 +117,7 @@ class Reviewing:
                 case = alarms.raised(case)
         else:
             case = self._without_question(case, by)
-        events = [("resolved", {"action": case.action})]
+        events = [("resolved", {"action": case.action, "kind": case.kind})]
         case = ownership.routed(case)
         # To reject a reopening leaves the closure as it was.
         if case.state != before.state or (answer == PUBLISH and not unseen):

@@ -10,13 +10,14 @@ from casework import bodies, cases
 from casework.cases import Case
 from casework.office import Office
 from casework.phone import Phone, PhoneBody
+from casework.states import QUEUE_PREFIX
 from casework.tables import cases as case_table
 from casework.views import listing
 from casework.views.figures import figures
 from casework.views.handover import handover
 from engine.access import Caller, RefusedError
 from engine.questions import Strict
-from michiban import accounts
+from michiban import accounts, tokens
 from michiban.api import reading
 from michiban.api.reading import body_of, query_of
 from michiban.api.replies import json_reply
@@ -105,6 +106,11 @@ class CaseHandlers:
         """The recipient as their account spells it, or they would never see the offer."""
         body = await _change_of(request, caller, bodies.HandoverBody)
         account = await self._database.read(lambda c: accounts.find(c, body.to))
+        if not account and not body.to.startswith(QUEUE_PREFIX):
+            known = await self._database.read(tokens.listed)
+            if not any(t.client == body.to and "review" in t.caller().rights for t in known):
+                message = "to: no account or token that could accept has this name"
+                raise RefusedError("invalid_request", message)
         if account and not account.may_review:
             message = f"to: {account.name} is disabled or may only read, and could not accept"
             raise RefusedError("invalid_request", message)

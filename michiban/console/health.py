@@ -117,7 +117,13 @@ async def _probe(connector: Connector) -> Part:
 def _failures(profile: Profile, facts: Mapping[str, Any]) -> set[str]:
     """A report without a place, or a place without a value, is no fault of a source."""
     missing = ((name, fact) for name, fact in facts.items() if isinstance(fact, Missing))
-    return failed(profile, facts) | {n for n, fact in missing if fact.reason == Reason.UNAVAILABLE}
+    return failed(profile, facts) | {
+        name
+        for name, fact in missing
+        if fact.reason == Reason.UNAVAILABLE
+        and fact.detail != "outside_coverage"
+        and fact.reason not in profile.policy.may_be_missing.get(name, ())
+    }
 
 
 def _undelivered(connection: Connection) -> Part:

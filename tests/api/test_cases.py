@@ -28,6 +28,7 @@ def test_of_two_tokens_that_race_for_a_case_one_gets_it(api):
 
 
 def test_every_route_holds_to_rights_and_scopes(api):
+    api.token(client="night shift", role="operator")
     case = api.case(callback="090-0000-0000")
     reader, decider = api.token(role="reader"), api.token(role="decider")
     trying = api.token(role="operator", test=True)
@@ -59,12 +60,14 @@ def test_a_handover_finds_the_account_however_it_is_spelt(api):
     api.write(lambda c: accounts.add(c, "鈴木 花子", "", "operator"))
     path = f"/v1/cases/{api.case()['id']}"
     api.call(f"POST {path}/claim")
+    assert api.outcome(f"POST {path}/handover", {"to": "鈴本花子"}) == (400, "invalid_request")
     assert api.call(f"POST {path}/handover", {"to": "鈴木花子"}).json()["offered_to"] == "鈴木 花子"
     api.write(lambda c: accounts.disable(c, "鈴木 花子"))
     assert api.outcome(f"POST {path}/handover", {"to": "鈴木 花子"}) == (400, "invalid_request")
 
 
 def test_odd_ids_and_texts_are_refused_or_kept_and_never_a_fault(api):
+    api.token(client="night shift", role="operator")
     case = api.case()["id"]
     for route in CASE_ROUTES:
         if "{id}" in route.path:

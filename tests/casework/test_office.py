@@ -55,6 +55,13 @@ async def test_kinds_rank_and_go_to_their_owner(night):
     assert [c.rank for c in found] == sorted({c.rank for c in found})
 
 
+async def test_other_words_of_danger_sound_an_acknowledged_alarm_again(night):
+    case = await night.report(TRAPPED)
+    assert (await night.office.claim(SATO, case.id)).alarm_at is None
+    again = await night.report(TRAPPED + "子どもが流された。")
+    assert (again.id, again.owner, bool(again.alarm_at)) == (case.id, "佐藤", True)
+
+
 async def test_the_closure_follows_every_allowed_move(night):
     case = await night.report(VAGUE, route="public")
     left = {(start, end) for start, ends in states.TRANSITIONS.items() for end in ends}
