@@ -24,7 +24,7 @@ _FEATURES_FOR_A_PROCESS = 200
 _MAX_PROCESSES = 4
 _BATCH = 20
 
-_opened: tuple[FactSources, list[FactSpec]] | None = None
+_opened: tuple[FactSources, tuple[FactSpec, ...]] | None = None
 
 
 def look_up_all(asks: Sequence[Ask], sections: Sections) -> Iterator[dict[str, Fact]]:
