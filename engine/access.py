@@ -21,6 +21,10 @@ type Code = Literal[
     "already_owned",
     "not_owner",
     "invalid_transition",
+    "notice_not_found",
+    "already_corrected",
+    "notice_blocked",
+    "enquiry_not_found",
 ]
 
 ALL_RIGHTS: frozenset[Right] = frozenset({"read", "decide", "review"})
