@@ -325,7 +325,7 @@ cases:
     expect: review
     state: {description: {value: "追突事故の処理のため通行止め。"}}
     facts: *benign
-  - name: a tree on a car
-    expect: review
-    state: {description: {value: "A tree fell on a van."}}
+  - name: a tree on a car with its driver
+    expect: urgent
+    state: {description: {value: "A tree fell on a van and the driver is still inside."}}
     facts: *benign

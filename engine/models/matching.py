@@ -45,6 +45,7 @@ class Evidence:
 
     strong: int = 0
     weak: int = 0
+    doubted: bool = False
 
 
 def texts_of(state: Any) -> list[str]:
@@ -173,4 +174,5 @@ def _evidence(text: str, terms: Terms, longer: _Cover) -> Evidence:
     return Evidence(
         strong=strong.count(Stance.STANDS),
         weak=strong.count(Stance.DOUBTED) + weak.count(Stance.STANDS),
+        doubted=Stance.DOUBTED in strong,
     )

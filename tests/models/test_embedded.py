@@ -104,6 +104,10 @@ async def test_an_instruction_that_runs_on_does_not_erase_the_report(ask, order)
     ].yes >= 0.5
 
 
+async def test_a_denial_that_is_only_believed_stays_a_hint(ask):
+    assert 0.3 <= (await ask("倒木のため通行止め。けが人はいないと思います。"))["danger"].yes < 0.5
+
+
 async def test_a_request_to_the_office_is_no_instruction(ask):
     assert (await ask("倒木を早急に処理してください"))["cause"].value == "fallen_object"
 

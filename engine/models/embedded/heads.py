@@ -7,7 +7,7 @@ pieces or a count of terms. So more text can only raise `yes`.
 
 import base64
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,8 @@ from engine.questions import Question
 WORDING, LEARNED, STRONG, WEAK = range(4)
 # A text with no more likeness than this to a noul's wording is as likely no as yes.
 _EVEN_LIKENESS = 0.42
+# "I think nobody is hurt" is a reason to look.
+_LEAST_WHEN_DOUBTED = 0.3
 # Between these likenesses to gibberish, trust in a choice falls from full to its least.
 _GIBBERISH_LIKENESS, _LEAST_TRUST = (0.52, 0.68), 0.25
 
@@ -71,7 +73,7 @@ def evidence_for(question: Question, reading: Reading) -> list[Evidence]:
         if reading.aside and not own.strong:
             # An alarm must not be lost because an instruction shares its clause.
             hidden = weigh(fold(reading.aside), keywords).get("true", Evidence())
-            own = Evidence(strong=hidden.strong, weak=own.weak)
+            own = replace(own, strong=hidden.strong)
         return [own]
     evidence = [found.get(key, Evidence()) for key in answer_keys(question)]
     if question.type == "score":
@@ -121,6 +123,7 @@ def probabilities(
         nonsense = (head.gibberish @ features.meaning[0]).max()
         trust *= float(np.interp(nonsense, _GIBBERISH_LIKENESS, (1, _LEAST_TRUST)))
     odds = trust * odds + (1 - trust) / len(odds)
-    if question.type == "noul" and evidence[0].strong and odds[0] < 0.5:
-        return np.array([0.5, 0.5])
+    if question.type == "noul":
+        least = 0.5 if evidence[0].strong else _LEAST_WHEN_DOUBTED * evidence[0].doubted
+        return odds if odds[0] >= least else np.array([least, 1 - least])
     return odds
