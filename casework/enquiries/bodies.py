@@ -1,0 +1,25 @@
+"""What people send to ask."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from casework.bodies import Label
+from engine.bodies import MAX_TEXT_CHARACTERS
+from engine.questions import Strict
+
+type Audience = Literal["residents", "staff"]
+type Lang = Literal["ja", "en"]
+
+
+class EnquiryBody(Strict):
+    text: Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS, pattern=r"\S")] = Field(
+        description="The question, in the enquirer's words."
+    )
+    enquiry: Label | None = Field(None, description="The id of the enquiry that this continues.")
+    audience: Audience | None = Field(
+        None, description="Whom the answer is for: residents, unless a reviewer asks for staff."
+    )
+    lang: Lang | None = Field(None, description="The answer's language; by default the text's.")
+    place: Label | None = Field(None, description="The name of the road or place asked about.")
+    area: Label | None = Field(None, description="The district, for pages that hold only in one.")

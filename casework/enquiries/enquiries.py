@@ -1,0 +1,169 @@
+"""Taking an enquiry's turns. The service wires it so:
+
+    SCHEMAS = (..., casework.enquiries.tables.SCHEMA)
+    class Settings(..., EnquirySettings)       # `pages` is a path
+    handling |= enquiry_route(handling)        # casework.enquiries.handing, before the Desk is made
+    enquiries = Enquiries(
+        database, desk, decider, models, settings,
+        places=Gazetteer(area),                # or anything with `mentioned_in`; called in threads
+        chat=ChatClient(...),                  # for `settings.enquiry_model`; the service closes it
+        stale=lambda: broker_is_unreachable,   # true while closures may be missing
+    )
+
+`work` is one of its workers, and `queue` belongs in its backlog. The connector does not know the
+route, so nothing of an enquiry reaches the broker. Such a case has the origin `enquiry`.
+
+    await enquiries.ask(caller, EnquiryBody)   # needs the right to decide or to review
+    await enquiries.get(caller, enquiry_id)    # with `turns`
+    await enquiries.repeated(caller, hours)
+    # {hours, enquiries, handed_over, repeated: [{kind: place|page, name, count, last_at}]}
+
+An enquiry is {id, status, answer, citations: [{page, title, heading, revision}], closures:
+[{case_id, road_name, status: closed|restricted|planned, modes, valid_from, valid_to, nearby}],
+candidates: [{name, point}], state: {place: {name, point}|None, confirmed: [str], open: [str]},
+case_id, repeats}. A turn is {at, text, audience, lang, status, answer, citations}, and for a
+reviewer also {retrieved, versions}.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from uuid import uuid4
+
+from sqlalchemy import Connection
+
+from casework.desk import Desk
+from casework.enquiries import log
+from casework.enquiries.answering import Answering
+from casework.enquiries.bodies import EnquiryBody
+from casework.enquiries.general import General, Pages
+from casework.enquiries.handing import ROUTE, Handing, keep_numbers
+from casework.enquiries.places import Places
+from casework.enquiries.settings import EnquirySettings
+from casework.enquiries.state import Json, Outcome, State
+from casework.phone_numbers import split_numbers
+from engine import clock
+from engine.access import Caller, RefusedError
+from engine.asking import Models
+from engine.decider import Decider
+from engine.errors import StoreError
+from engine.models.remote.chat_client import ChatClient
+from engine.store import Database
+
+MAX_HOURS = 8760
+_PATIENCE_S = 5.0
+_POLL_S = 0.02
+_ERASE_EVERY_S = 3600.0
+
+
+class Enquiries:
+    def __init__(
+        self,
+        database: Database,
+        desk: Desk,
+        decider: Decider,
+        models: Models,
+        settings: EnquirySettings,
+        *,
+        places: Places | None = None,
+        knowledge: Pages | None = None,
+        chat: ChatClient | None = None,
+        stale: Callable[[], object] = lambda: False,
+    ) -> None:
+        """`knowledge` stands in for the folder that the settings name."""
+        if knowledge is None and settings.pages:
+            from casework.knowledge import Knowledge
+
+            knowledge = Knowledge(settings.pages)
+        self._database = database
+        self._desk = desk
+        self._settings = settings
+        self._handing = Handing(database, desk, decider)
+        general = General(knowledge, chat)
+        self._answering = Answering(database, models, settings, places, general, stale)
+        self.queue = self._handing.queue
+
+    async def ask(self, caller: Caller, body: EnquiryBody) -> Json:
+        """One turn. It is logged, with its handover, before its answer is given."""
+        _require_use(caller)
+        if body.audience == "staff":
+            caller.require("review")
+        if (handling := self._desk.routes.get(ROUTE)) is None:
+            raise RefusedError("invalid_request", "the settings have no route for road reports")
+        caller.require_profile(handling.profile.id)
+        text, numbers = split_numbers(body.text.strip())
+        place, more = split_numbers(body.place or "")
+        body = body.model_copy(update={"text": text, "place": place or None})
+        enquiry_id = body.enquiry or str(uuid4())
+        while True:
+            number, state = 1, State()
+            if body.enquiry:
+                find = partial(log.visible, caller=caller, enquiry_id=enquiry_id)
+                row = await self._database.read(find)
+                number, state = row.turns + 1, State.read(row.state)
+            outcome = await self._answering.turn(handling.profile, state, body)
+            with suppress(log.OvertakenError):
+                turn = (caller, enquiry_id, number, body, outcome, numbers + more)
+                await self._database.write(partial(self._store, *turn))
+                break
+        if outcome.reasons:
+            await self._wait_for_case(enquiry_id)
+        return await self._database.read(lambda c: log.shown(c, caller, enquiry_id, number))
+
+    async def get(self, caller: Caller, enquiry_id: str) -> Json:
+        _require_use(caller)
+        return await self._database.read(lambda c: log.shown(c, caller, enquiry_id))
+
+    async def repeated(self, caller: Caller, hours: float = 24) -> Json:
+        """The places and pages asked about more than once. Only a reviewer counts everyone's."""
+        caller.require("read")
+        if not 0 < hours <= MAX_HOURS:
+            raise RefusedError("invalid_request", f"hours must be over 0 and at most {MAX_HOURS}")
+        since = clock.now() - timedelta(hours=hours)
+        figures = await self._database.scan(lambda c: log.repeated(c, caller, since))
+        return {"hours": hours, **figures}
+
+    async def work(self) -> None:
+        """Until cancelled."""
+        kept = timedelta(days=self._settings.enquiry_days)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.queue.work(self._handing.hand_over, concurrency=2))
+            while True:
+                with suppress(StoreError):
+                    await self._database.write(lambda c: log.erase_before(c, clock.now() - kept))
+                await asyncio.sleep(_ERASE_EVERY_S)
+
+    def _store(
+        self,
+        caller: Caller,
+        enquiry_id: str,
+        number: int,
+        body: EnquiryBody,
+        outcome: Outcome,
+        numbers: list[str],
+        connection: Connection,
+    ) -> None:
+        asked = f"{body.text} ({body.place})" if body.place else body.text
+        audience = body.audience or "residents"
+        log.add_turn(
+            connection, caller, enquiry_id, number, asked=asked, audience=audience, outcome=outcome
+        )
+        keep_numbers(connection, enquiry_id, numbers, self._desk.keeper.settings.callback_hours)
+        if outcome.reasons:
+            self._handing.add(connection, enquiry_id, outcome)
+
+    async def _wait_for_case(self, enquiry_id: str) -> None:
+        """Briefly: the handover is stored, and the enquirer may be in danger."""
+        waiting = partial(self.queue.waiting_among, keys=[enquiry_id])
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(_PATIENCE_S):
+                while await self._database.read(waiting):  # noqa: ASYNC110
+                    await asyncio.sleep(_POLL_S)
+
+
+def _require_use(caller: Caller) -> None:
+    if caller.test:
+        raise RefusedError("forbidden", "a test token may only decide, list and explain")
+    caller.require("review" if "review" in caller.rights else "decide")

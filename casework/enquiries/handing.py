@@ -1,0 +1,133 @@
+"""An enquiry becomes one case for a person: stored first, then decided from a queue.
+
+It has a route of its own, which is never trusted and which the connector does not know.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from casework import alarms, cases, states
+from casework.cases import REVIEW, URGENT, Report
+from casework.closures import InForce
+from casework.deciding import Deciding, Handling, with_report
+from casework.desk import Desk
+from casework.enquiries import log
+from casework.enquiries.note import handover_note
+from casework.enquiries.state import Outcome
+from casework.enquiries.tables import enquiries
+from casework.phone_numbers import digits_of
+from casework.revisiting import ChangedError
+from casework.tables import call_backs
+from engine import clock
+from engine.bodies import MAX_TEXT_CHARACTERS
+from engine.decider import Decider, Request
+from engine.decisions import Decision
+from engine.queues import Job, Queue
+from engine.store import Database
+
+ROUTE = ORIGIN = "enquiry"
+_ROAD_PROFILE = "road_closure"
+
+
+def enquiry_route(routes: Mapping[str, Handling]) -> dict[str, Handling]:
+    """The route of enquiries, with the profile of road reports. Empty when there is none."""
+    asking = [
+        each.profile
+        for each in routes.values()
+        if not each.profile.requires
+        and any(question.name == alarms.DANGER for question in each.profile.questions)
+    ]
+    profile = min(asking, key=lambda each: each.id != _ROAD_PROFILE, default=None)
+    return {ROUTE: Handling(profile, False, f"route:{ROUTE}")} if profile else {}
+
+
+def keep_numbers(
+    connection: Connection, enquiry_id: str, numbers: Sequence[str], hours: float
+) -> None:
+    """Where the numbers of phone reports are kept, read and erased."""
+    if not numbers:
+        return
+    ref = _ref(enquiry_id)
+    same = call_backs.delete().where(call_backs.c.ref == ref).returning(call_backs.c.number)
+    earlier = [number for kept in connection.scalars(same) for number in kept.split(" / ")]
+    distinct = {digits_of(number): number for number in (*earlier, *numbers)}
+    row = {"ref": ref, "number": " / ".join(distinct.values())}
+    connection.execute(
+        call_backs.insert(), row | {"expires_at": clock.now() + timedelta(hours=hours)}
+    )
+
+
+class Handing:
+    def __init__(self, database: Database, desk: Desk, decider: Decider) -> None:
+        self._database = database
+        self._decider = decider
+        self._deciding = Deciding(desk.keeper, desk.reviewing, desk.routes, InForce())
+        self.queue = Queue(database, "enquiries")
+
+    def add(self, connection: Connection, enquiry_id: str, outcome: Outcome) -> None:
+        """In the transaction that logs the turn."""
+        turns, place = log.turns_of(connection, enquiry_id), outcome.state.place
+        asked = "\n".join(turn.asked for turn in turns)[-MAX_TEXT_CHARACTERS:]
+        values = {"description": asked, "reportedVia": ORIGIN, "roadName": place and place.name}
+        entity: dict[str, Any] = {
+            name: {"type": "Property", "value": value} for name, value in values.items() if value
+        }
+        # With a location the rules take the road for blocked, which a mere question does not say.
+        if place and (outcome.state.danger or "tells" in outcome.reasons):
+            point = {"type": "Point", "coordinates": list(place.point)}
+            entity["location"] = {"type": "GeoProperty", "value": point}
+        job = {
+            "entity": {"id": _ref(enquiry_id), "type": "RoadRestriction", **entity},
+            "turn": len(turns),
+            "danger": "danger" in outcome.reasons,
+            "note": handover_note(turns, outcome),
+        }
+        self.queue.add(connection, [(enquiry_id, job)])
+
+    async def hand_over(self, job: Job) -> None:
+        """Safe to repeat after a crash: the case then has this turn's decision."""
+        deciding, payload = self._deciding, job.payload
+        report = Report(
+            route=ROUTE,
+            ref=_ref(job.key),
+            entity=payload["entity"],
+            input_hash=f"turn-{payload['turn']}",
+            origin=ORIGIN,
+        )
+
+        def prepare(connection: Connection) -> Request | None:
+            case = cases.find_case(connection, ROUTE, report.ref)
+            if case and cases.was_decided(connection, case, report):
+                return None
+            return deciding.request(connection, report, case and with_report(case, report))
+
+        if (request := await self._database.read(prepare)) is None:
+            return
+
+        def record(connection: Connection, decision: Decision) -> None:
+            before = cases.find_case(connection, ROUTE, report.ref, lock=True)
+            known = with_report(before, report) if before else None
+            if known and known.entity != request.state:
+                raise ChangedError
+            # Whatever the rules say, a person looks: an enquiry is neither passed nor turned down.
+            action = URGENT if payload["danger"] or decision.action == URGENT else REVIEW
+            known = deciding.resumed(connection, known) if known else None
+            case = deciding.judged(connection, known, report, decision, action)
+            if payload["danger"]:
+                case = replace(case, kind=states.LIFE, rank=states.LIFE_RANK)
+                case = case if case.alarm_at else alarms.raised(case)
+            note = [("note", {"text": payload["note"], "enquiry": job.key})]
+            case = deciding.store(connection, before, case, decision, request, events=note)
+            cases.add_to_history(connection, case, decision, report)
+            this = enquiries.update().where(enquiries.c.id == job.key)
+            connection.execute(this.values(case_id=case.id))
+
+        await self._decider.decide(request, record=record)
+
+
+def _ref(enquiry_id: str) -> str:
+    return f"urn:michiban:enquiry:{enquiry_id}"
