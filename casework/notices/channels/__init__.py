@@ -1,0 +1,30 @@
+"""The ways out for a notice. Delivery is at least once, under the notice's id."""
+
+from casework.notices.channels.message import Channel, Message
+from casework.notices.channels.settings import (
+    AlertSettings,
+    ChannelSettings,
+    MailSettings,
+    MqttSettings,
+)
+from engine.errors import InputError
+
+__all__ = ["AlertSettings", "Channel", "ChannelSettings", "Message", "open_channel"]
+
+
+def open_channel(settings: ChannelSettings) -> Channel:
+    """Read the channel's secrets and certificates. Nothing connects before `send`."""
+    # Imported here: every command reads the settings, and few of them send.
+    if isinstance(settings, AlertSettings):
+        raise InputError("a channel of type alert is written by the connector")
+    if isinstance(settings, MailSettings):
+        from casework.notices.channels.mail import Mail
+
+        return Mail(settings)
+    if isinstance(settings, MqttSettings):
+        from casework.notices.channels.mqtt import Mqtt
+
+        return Mqtt(settings)
+    from casework.notices.channels.chats import open_chat
+
+    return open_chat(settings)

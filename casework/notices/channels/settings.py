@@ -1,0 +1,227 @@
+"""One channel's settings, told apart by `type`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from engine.errors import InputError
+
+Occasion = Literal["urgent", "escalation", "closure", "reopening"]
+
+_PUBLIC: tuple[Occasion, ...] = ("closure", "reopening")
+_STAFF_ONLY: tuple[Occasion, ...] = ("urgent", "escalation")
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
+_HOST = r"[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+"
+
+
+def _host_of(url: str, *schemes: str) -> str:
+    try:
+        parts = urlsplit(url)
+        host = parts.hostname if parts.scheme in schemes and parts.port != 0 else None
+    except ValueError:  # its message would quote the URL
+        host = None
+    if not host or not re.fullmatch(_HOST, host) or not re.fullmatch(r"[!-~]+", url):
+        raise ValueError(
+            f"must be a URL that begins with {' or '.join(s + '://' for s in schemes)}"
+        )
+    return host
+
+
+def secure_url(url: str) -> str:
+    if not _LOOPBACK.fullmatch(_host_of(url, "https", "http")) and urlsplit(url).scheme != "https":
+        raise ValueError("must begin with https://, since a secret is sent to it")
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("must not hold a user name")
+    return url
+
+
+def _proxy_url(url: str) -> str:
+    _host_of(url, "http", "https")
+    if re.search(r"//.*[/?#].*@", url):
+        raise ValueError("must have any / ? # in its password percent-encoded")
+    return url
+
+
+def _mqtt_url(url: str) -> str:
+    _host_of(url, "mqtt", "mqtts")
+    if re.search(r"//.*([@?#]|/.)", url):
+        raise ValueError("must hold a host and port alone: use `user`, `password` and `topic`")
+    return url
+
+
+def _matching(pattern: str, wanted: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value) or not value.isprintable():
+            raise ValueError(f"must be {wanted}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+_Listed = BeforeValidator(_listed)
+_Secret = Annotated[str | None, Field(repr=False, min_length=1)]
+_Url = Annotated[str, AfterValidator(secure_url)]
+_Address = Annotated[
+    str,
+    _matching(
+        r"[A-Za-z0-9!#$%&'*+/=^_`{|}~.-]{1,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*",
+        "one bare address in ASCII, such as roads@city.example",
+    ),
+]
+
+
+class _Common(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    # No default: a guess could show residents what a reporter said.
+    audience: Literal["staff", "residents"]
+    on: Annotated[list[Occasion], Field(min_length=1), _Listed] = []
+    lang: Literal["ja", "en"] = "ja"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_is_a_word(cls, given: Any) -> Any:
+        """A tool that reads YAML 1.1 turns the key `on` into true, and writes it back so."""
+        if not isinstance(given, dict) or "on" in given:
+            return given
+        return {"on" if key is True or key == "true" else key: v for key, v in given.items()}
+
+    @model_validator(mode="after")
+    def _fits_the_audience(self) -> Self:
+        if not self.on:
+            self.on.extend(_PUBLIC if self.audience == "residents" else _STAFF_ONLY + _PUBLIC)
+        if self.audience == "residents" and (refused := set(self.on) & set(_STAFF_ONLY)):
+            raise ValueError(
+                f"`on` cannot hold {' or '.join(sorted(refused))} for residents: "
+                "such notices carry reports that nobody has checked"
+            )
+        return self
+
+
+class AlertSettings(_Common):
+    """NGSI-LD Alert entities in the broker."""
+
+    type: Literal["alert"]
+    tenant: Annotated[str, _matching(r"[!-~]+", "ASCII without spaces")] | None = None
+
+
+class _Remote(_Common):
+    ca: Annotated[Path, Field(strict=False)] | None = None
+    deadline_s: Annotated[float, Field(gt=0, le=120)] = 20
+
+    def secret(self, key: str) -> str | None:
+        """The value of `key`, or of the environment variable that `key`_env names."""
+        if (variable := getattr(self, f"{key}_env")) is None:
+            given: str | None = getattr(self, key)
+            return given
+        if value := os.environ.get(variable, "").strip():
+            return value
+        # Not named, in case the secret itself was put there.
+        raise InputError(f"the environment variable that `{key}_env` names is not set")
+
+    def _expect(self, key: str, *, wanted: bool = True) -> None:
+        given = sum(getattr(self, name) is not None for name in (key, f"{key}_env"))
+        if given > 1 or (wanted and not given):
+            raise ValueError(f"give either `{key}` or `{key}_env`")
+
+
+class _SignedIn(_Remote):
+    user: Annotated[str, _matching(".+", "one line of text")] | None = None
+    password: _Secret = None
+    password_env: _Secret = None
+
+    @model_validator(mode="after")
+    def _password_has_a_user(self) -> Self:
+        self._expect("password", wanted=False)
+        if (self.password or self.password_env) and not self.user:
+            raise ValueError("a password needs a `user`")
+        return self
+
+
+class MqttSettings(_SignedIn):
+    type: Literal["mqtt"]
+    url: Annotated[str, AfterValidator(_mqtt_url)]
+    topic: Annotated[
+        str, _matching(r"(?!\$)[^+#]{1,1000}", "a topic without + or #, and not begin with $")
+    ] = "michiban/notices"
+    version: Literal[5, "3.1.1"] = 5
+
+    @model_validator(mode="after")
+    def _ca_needs_tls(self) -> Self:
+        if self.ca and urlsplit(self.url).scheme != "mqtts":
+            raise ValueError("`ca` needs a `url` that begins with mqtts://")
+        return self
+
+
+class MailSettings(_SignedIn):
+    type: Literal["mail"]
+    host: Annotated[str, _matching(_HOST, "a host name or an IP address, without a port")]
+    # When left out: the usual one for `security`.
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    security: Literal["starttls", "tls", "plain"] = "starttls"
+    sender: _Address
+    sender_name: Annotated[str, Field(max_length=100)] = "Michiban"
+    to: Annotated[list[_Address], Field(min_length=1, max_length=100), _Listed]
+
+    @model_validator(mode="after")
+    def _password_is_protected(self) -> Self:
+        self._expect("password", wanted=bool(self.user))
+        if self.security == "plain" and (self.user or self.ca):
+            raise ValueError("`user` and `ca` need `security: starttls` or `security: tls`")
+        return self
+
+
+class HttpSettings(_Remote):
+    proxy: Annotated[Annotated[str, AfterValidator(_proxy_url)] | None, Field(repr=False)] = None
+
+
+class _Webhook(HttpSettings):
+    url: Annotated[_Url | None, Field(repr=False)] = None
+    url_env: _Secret = None
+
+    @model_validator(mode="after")
+    def _has_a_url(self) -> Self:
+        self._expect("url")
+        return self
+
+
+class SlackSettings(_Webhook):
+    type: Literal["slack"]
+
+
+class TeamsSettings(_Webhook):
+    type: Literal["teams"]
+
+
+class ChatworkSettings(HttpSettings):
+    type: Literal["chatwork"]
+    room: Annotated[int, Field(gt=0, strict=False)]
+    token: _Secret = None
+    token_env: _Secret = None
+    url: _Url = "https://api.chatwork.com/v2"
+
+    @model_validator(mode="after")
+    def _has_a_token(self) -> Self:
+        self._expect("token")
+        return self
+
+
+ChannelSettings = Annotated[
+    AlertSettings | MqttSettings | MailSettings | SlackSettings | TeamsSettings | ChatworkSettings,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,69 @@
+"""Keeps text as text. Signs that a reader's program would act on become their full-width twins."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable
+
+from casework.notices.channels.message import Message
+
+_WIDE = {ord(sign): ord(sign) + 0xFEE0 for sign in "<>[]{}&@:.\\"}
+_MARKUP = re.compile(r"[<>\[\]{}&@]")
+_LINK = re.compile(
+    r"""
+      (?: :// | \\\\ | (?<![a-z]) (?: www\. | (?:mailto|tel|sms|file): (?=[!-~]) ) ) [!-~]*
+    | (?<=[a-z0-9]) @ [a-z0-9.-]+
+    | (?<![a-z0-9.-]) [a-z0-9.-]+ \. (?-i: [a-z]{2,} | COM | NET | ORG | JP ) (?![a-z0-9])
+    """,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+_SENTENCE_END = re.compile(r"\n|[。！？](?![」』）])|[.!?](?= [A-Z])")
+_PAUSE = re.compile(r"、|(?<=\D) ")
+_CUT = {"ja": "…（長いため以下省略）", "en": "… (cut short: too long)"}
+_NOTICE = {"ja": "通知", "en": "Notice"}
+_CORRECTS = {"ja": "訂正の対象", "en": "corrects"}
+_SUBJECT_CHARACTERS = 150
+
+
+def plain(text: str) -> str:
+    """Without controls, invisible marks or live links."""
+    visible = "\n".join("".join(map(_visible, line)) for line in text.splitlines())
+    return _LINK.sub(_widened, visible).strip()
+
+
+def for_chat(text: str) -> str:
+    """Also without the signs that mentions, tags, entities and templates are made of."""
+    return _MARKUP.sub(_widened, plain(text))
+
+
+def subject_of(message: Message) -> str:
+    line = plain(message.subject).replace("\n", " ") or _NOTICE.get(message.lang, _NOTICE["en"])
+    return shortened(line, message.lang, lambda part: len(part) <= _SUBJECT_CHARACTERS)
+
+
+def footer_of(message: Message) -> str:
+    """Lets a reader tell a repeat, and find the notice that a correction is about."""
+    lang = message.lang if message.lang in _NOTICE else "en"
+    corrects = f" / {_CORRECTS[lang]} {message.corrects}" if message.corrects else ""
+    return plain(f"{_NOTICE[lang]} {message.id}{corrects}")
+
+
+def shortened(text: str, lang: str, fits: Callable[[str], bool]) -> str:
+    """Whole sentences if any fits, since half of one can say the opposite. Never half a number."""
+    if fits(text):
+        return text
+    mark = _CUT.get(lang, _CUT["en"])
+    for boundary in (_SENTENCE_END, _PAUSE):
+        ends = [found.end() for found in boundary.finditer(text)]
+        if count := bisect_left(ends, True, key=lambda end: not fits(text[:end] + mark)):
+            return text[: ends[count - 1]] + mark
+    return mark
+
+
+def _visible(character: str) -> str:
+    # A control becomes a space, so that the numbers on its two sides stay two.
+    return {"Cc": " ", "Cf": "", "Cs": "\ufffd"}.get(unicodedata.category(character), character)
+
+
+def _widened(found: re.Match[str]) -> str:
+    return found[0].translate(_WIDE)

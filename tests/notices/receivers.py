@@ -1,0 +1,253 @@
+"""A loopback receiver for each type of channel. Each runs in threads, for any kind of test.
+
+    with every_receiver(tmp_path) as receivers:
+        channels = {name: each.settings(audience="staff") for name, each in receivers.items()}
+        ...
+        assert receivers["slack"].wait(1)[0].id == notice_id
+
+Mail and MQTT are real servers. The chats are stand-ins that refuse what the services document.
+"""
+
+import asyncio
+import json
+import re
+import socket
+import ssl
+import threading
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote
+
+from aiosmtpd.smtp import SMTP, AuthResult
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from bench.mosquitto import Mosquitto
+
+SECRET = "s3cret-word"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Received:
+    id: str
+    corrects: str | None
+    subject: str
+    text: str
+    raw: object
+
+
+class _Receiver:
+    def __init__(self):
+        self.received = []
+        self._arrival = threading.Condition()
+        self._stack = ExitStack()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def settings(self, **more):
+        """The channel's section of the settings."""
+        return {"audience": "staff"} | self._settings | more
+
+    def wait(self, count, seconds=20):
+        """Blocks: beside a service on the same event loop, poll `received` instead."""
+        with self._arrival:
+            assert self._arrival.wait_for(lambda: len(self.received) >= count, seconds)
+        return self.received
+
+    def _keep(self, **parts):
+        with self._arrival:
+            self.received.append(Received(**parts))
+            self._arrival.notify_all()
+
+
+class ChatReceiver(_Receiver):
+    """`statuses` are answered first, one for each request; None hangs up."""
+
+    def __init__(self, kind, *, tls=None):
+        super().__init__()
+        self.statuses, self.requests = [], []
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                if status := receiver._answer(self, body):
+                    self.send_response(status)
+                    self.send_header("Location", "/elsewhere")
+                    self.send_header("Content-Length", "0")
+                    self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        server = self._stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        self._stack.callback(server.shutdown)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+        self._read = {"slack": _slack, "teams": _teams, "chatwork": _chatwork}[kind]
+        self._settings = {"type": kind, "url": f"{self.url}/hook/{SECRET}?sig={SECRET}"}
+        if kind == "chatwork":
+            self._settings |= {"url": f"{self.url}/v2", "room": 42, "token": SECRET}
+
+    def _answer(self, request, body):
+        self.requests.append(request.path)
+        if self.statuses:
+            return self.statuses.pop(0)
+        try:
+            status, subject, text, footer = self._read(request, body)
+        except (AssertionError, LookupError, TypeError, ValueError):
+            return 400
+        corrects = footer.split()[-1] if " / " in footer else None
+        key = unquote(request.headers["Idempotency-Key"])
+        self._keep(id=key, corrects=corrects, subject=subject, text=text, raw=body)
+        return status
+
+
+def _slack(request, body):
+    assert request.headers.get_content_type() == "application/json"
+    header, section, context = json.loads(body)["blocks"]
+    texts = [header["text"], section["text"], *context["elements"]]
+    for text, limit in zip(texts, (150, 3000, 3000), strict=True):
+        assert text["type"] == "plain_text"
+        assert 1 <= len(text["text"]) <= limit
+    return 200, *(text["text"] for text in texts)
+
+
+def _teams(request, body):
+    assert request.headers.get_content_type() == "application/json"
+    assert len(body) <= 28_000
+    message = json.loads(body)
+    [attachment] = message["attachments"]
+    assert message["type"] == "message"
+    assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+    assert attachment["content"]["type"] == "AdaptiveCard"
+    runs = [run for block in attachment["content"]["body"] for run in block["inlines"]]
+    assert {run["type"] for run in runs} == {"TextRun"}
+    subject, *lines, footer = (run["text"] for run in runs)
+    return 202, subject, "\n".join(lines), footer
+
+
+def _chatwork(request, body):
+    assert request.headers.get_content_type() == "application/x-www-form-urlencoded"
+    assert request.headers["X-ChatWorkToken"] == SECRET
+    assert request.path.endswith("/v2/rooms/42/messages")
+    [text] = parse_qs(body.decode())["body"]
+    assert len(text) <= 65_535
+    found = re.fullmatch(r"\[info]\[title](.*?)\[/title](.*)\n\n(.*)\[/info]", text, re.DOTALL)
+    assert found
+    return 200, *found.groups()
+
+
+class MailReceiver(_Receiver):
+    """`refusals` maps an address to its reply. With `tls`, it wants the user city and SECRET."""
+
+    def __init__(self, security="plain", *, tls=None):
+        super().__init__()
+        self.refusals, self.envelopes = {}, []
+        options = {"hostname": "localhost"}
+        if security == "starttls":
+            options |= {"tls_context": tls, "require_starttls": True, "auth_required": True}
+        if tls:
+            options |= {"authenticator": _sign_in, "auth_require_tls": security == "starttls"}
+        listener = socket.create_server(("127.0.0.1", 0))
+        stop = threading.Event()
+
+        async def serve():
+            server = await asyncio.get_running_loop().create_server(
+                lambda: SMTP(self, **options), sock=listener, ssl=tls if security == "tls" else None
+            )
+            await asyncio.to_thread(stop.wait)
+            server.close()
+
+        self._settings = {
+            "type": "mail",
+            "host": "127.0.0.1",
+            "port": listener.getsockname()[1],
+            "security": security,
+            "sender": "michiban@city.example",
+            "to": ["roads@city.example"],
+        } | ({"user": "city", "password": SECRET} if tls else {})
+        thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
+        thread.start()
+        self._stack.callback(thread.join)
+        self._stack.callback(stop.set)
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        if address not in self.refusals:
+            envelope.rcpt_tos.append(address)
+        return self.refusals.get(address, "250 OK")
+
+    async def handle_DATA(self, _server, _session, envelope):
+        mail = message_from_bytes(envelope.content, policy=policy.default)
+        own, earlier = (
+            mail[name] and unquote(mail[name].strip("<>").partition("@")[0])
+            for name in ("Message-ID", "In-Reply-To")
+        )
+        text = mail.get_content().replace("\r\n", "\n").rpartition("\n\n")[0]
+        self.envelopes.append(envelope)
+        self._keep(id=own, corrects=earlier, subject=str(mail["Subject"]), text=text, raw=mail)
+        return "250 OK"
+
+
+def _sign_in(_server, _session, _envelope, _mechanism, given):
+    right = (given.login, given.password) == (b"city", SECRET.encode())
+    return AuthResult(success=right, handled=False, auth_data=given if not right else None)
+
+
+class MqttReceiver(_Receiver):
+    """A Mosquitto of its own, in `server`, and a subscriber."""
+
+    def __init__(self, folder, *, tls=False):
+        super().__init__()
+        self.server = server = self._stack.enter_context(
+            Mosquitto(folder, password=SECRET, tls=tls)
+        )
+        subscribed = threading.Event()
+        client = Client(CallbackAPIVersion.VERSION2)
+        client.username_pw_set(server.user, SECRET)
+        client.on_connect = lambda client, *_: client.subscribe("michiban/notices", qos=1)
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.on_message = self._arrived
+        client.connect("127.0.0.1", server.port)
+        client.loop_start()
+        self._stack.callback(client.loop_stop)
+        self._stack.callback(client.disconnect)
+        # paho closes its own sockets only when the client is freed, so no cycle may hold it.
+        self._stack.callback(setattr, client, "on_message", None)
+        assert subscribed.wait(20)
+        self._settings = {
+            "type": "mqtt",
+            "url": server.url,
+            "user": server.user,
+            "password": SECRET,
+        }
+
+    def _arrived(self, _client, _data, message):
+        body = json.loads(message.payload)
+        self._keep(**{key: body[key] for key in ("id", "corrects", "subject", "text")}, raw=message)
+
+
+def server_tls(folder):
+    """A server's side of the certificate that `Mosquitto(folder, tls=True)` made."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "server.pem", folder / "server.key")
+    return context
+
+
+@contextmanager
+def every_receiver(folder, *, tls=False):
+    """By type. With `tls`, Mosquitto listens for TLS as well."""
+    with ExitStack() as stack:
+        chats = ("slack", "teams", "chatwork")
+        yield {kind: stack.enter_context(ChatReceiver(kind)) for kind in chats} | {
+            "mail": stack.enter_context(MailReceiver()),
+            "mqtt": stack.enter_context(MqttReceiver(folder / "mosquitto", tls=tls)),
+        }
