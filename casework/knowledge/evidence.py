@@ -1,0 +1,98 @@
+"""Whether passages answer a question. Decided from their words, never from their score."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from casework.knowledge.front_matter import fold
+from casework.knowledge.pages import Page, Passage
+from casework.knowledge.words import Word
+
+# What a question asks for, and what a passage must then hold.
+_WANTED = (
+    (r"いくら(?!で[もは])|how much .*(cost|fee|pay)", r"\d ?[万千]?(円|yen)|¥|無料|\bfree\b"),
+    (r"何時(?!間)|what time", r"\d ?(時|:\d\d|[ap]\.?m)|正午|終日|noon"),
+    (r"電話番号|何番|phone number", r"\d-\d|\d{3}"),
+    (r"何[日袋個枚人回分週]|how many", r"\d"),
+    (
+        r"いつ(?!も)|^when\b|how long",
+        r"\d ?(年|か月|ヶ月|月|日|週|時|分|:)|前|後|あと|とき|たら|曜"
+        r"|\b(after|before|when|once|until|hours?|minutes?|weeks?|months?|[ap]m)\b|days?\b",
+    ),
+)
+_STANCES = (
+    r"ません|ないで|不可|禁止|不要|\b(no|not|cannot|never|prohibited)\b|n't",
+    r"有料|\d ?(円|yen)",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Entry:
+    """A passage with its words."""
+
+    page: Page
+    passage: Passage
+    heading: frozenset[str]
+    body: tuple[Word, ...]
+    counts: Counter[str]
+    """Of the title, the headings and the body."""
+
+
+def answers(entry: Entry, question: str, asked: Sequence[Word]) -> bool:
+    """Every noun, name and number is there, and nearly all of the other words."""
+    forms = {word.form for word in asked}
+    missing = {word for word in asked if word.form not in entry.counts}
+    if not forms or any(word.kind != "other" for word in missing):
+        return False
+    # One verb may be put differently, but only in a question that says enough without it.
+    if len(missing) > (len(forms) >= 4):
+        return False
+    own = entry.heading | {word.form for word in entry.body}
+    if forms.isdisjoint(own) or not set(_quantities(asked)) <= _offered(entry):
+        return False
+    # A single word in passing does not make a passage about it.
+    if len(forms) == 1 and entry.counts[asked[0].form] < 2:
+        return False
+    question, text = fold(question), fold(entry.passage.text)
+    return all(re.search(held, text) for wanted, held in _WANTED if re.search(wanted, question))
+
+
+def conflict(entries: Sequence[Entry]) -> bool:
+    return any(
+        _disagree(one, other)
+        for one, other in combinations(entries, 2)
+        if one.page is not other.page and one.page.language == other.page.language
+    )
+
+
+def _quantities(words: Sequence[Word]) -> list[tuple[str, str]]:
+    return [(unit.form, n.form) for n, unit in pairwise(words) if n.kind == "number"]
+
+
+def _offered(entry: Entry) -> set[tuple[str, str]]:
+    """A number also counts without its unit where the passage never counts in that unit."""
+    stated = set(_quantities(entry.body))
+    units = {unit for unit, _ in stated}
+    numbers = [form for form in entry.counts if form[:1].isdigit()]
+    return stated | {(form, n) for form in entry.counts.keys() - units for n in numbers}
+
+
+def _disagree(one: Entry, other: Entry) -> bool:
+    amounts: list[dict[str, set[str]]] = [defaultdict(set), defaultdict(set)]
+    for found, entry in zip(amounts, (one, other), strict=True):
+        for unit, number in _quantities(entry.body):
+            found["" if unit[:1].isdigit() else unit].add(number)
+    if any(_apart(amounts[0][unit], amounts[1][unit]) for unit in amounts[0].keys() & amounts[1]):
+        return True
+    texts = [fold(entry.passage.text) for entry in (one, other)]
+    if any(bool(re.search(s, texts[0])) != bool(re.search(s, texts[1])) for s in _STANCES):
+        return True
+    # Under like headings, each naming something that the other does not: two places, say.
+    nouns = [{word.form for word in e.body if word.kind != "other"} for e in (one, other)]
+    return not _apart(set(one.heading), set(other.heading)) and _apart(*nouns)
+
+
+def _apart(one: set[str], other: set[str]) -> bool:
+    return bool(one - other and other - one)

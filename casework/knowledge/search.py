@@ -1,0 +1,172 @@
+"""Filter the pages, rank their passages with BM25, then judge which are evidence."""
+
+import logging
+import math
+import re
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from casework.knowledge.evidence import Entry, answers, conflict
+from casework.knowledge.front_matter import Audience, fold
+from casework.knowledge.pages import Page
+from casework.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
+from casework.knowledge.words import Words
+from engine.documents import MAX_BYTES
+from engine.errors import FileError, InputError, Problem
+from engine.textfiles import read_text
+
+MAX_HITS, MAX_EVIDENCE = 5, 3
+_K1, _B = 1.2, 0.75
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    page: str
+    title: str
+    heading: str
+    revision: str
+    """The page's revised date, as YYYY-MM-DD."""
+    digest: str
+    text: str
+    score: float
+    """Orders the hits of one search, and says nothing of whether they answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retrieval:
+    hits: list[Hit]
+    evidence: list[Hit]
+    """The passages that answer, best first. Empty means not enough."""
+
+
+class _Index:
+    """One state of the folder. A page is analysed when it is first searched."""
+
+    def __init__(self, shelf: Shelf, synonyms: Sequence[Sequence[str]] = ()) -> None:
+        self.shelf, self._synonyms = shelf, synonyms
+        self._words: Words | None = None
+        self._entries: dict[Page, list[Entry]] = {}
+
+    @property
+    def words(self) -> Words:
+        self._words = self._words or Words(self._synonyms)
+        return self._words
+
+    def forms(self, text: str) -> list[str]:
+        return [word.form for word in self.words(text)]
+
+    def entries(self, page: Page) -> list[Entry]:
+        if page not in self._entries:
+            title, found = self.forms(page.front.title), []
+            for passage in page.passages:
+                heading = self.forms("\n".join(passage.headings))
+                body = tuple(self.words(passage.text))
+                counts = Counter(title + 2 * heading + [word.form for word in body])
+                own = frozenset(heading or title)
+                found.append(
+                    Entry(page=page, passage=passage, heading=own, body=body, counts=counts)
+                )
+            self._entries[page] = found
+        return self._entries[page]
+
+    def covers(self, page: Page, area: str | None, question: str) -> bool:
+        if not page.front.areas:
+            return True
+        if area:
+            return fold(area) in page.front.areas
+        asked = f" {' '.join(self.forms(question))} "
+        names = (" ".join(self.forms(name)) for name in page.front.areas)
+        return any(name and f" {name} " in asked for name in names)
+
+
+class Knowledge:
+    """A folder of pages, read again whenever it changes. Blocking and thread-safe."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self._folder = Path(folder)
+        if not self._folder.is_dir():
+            raise InputError(f"{folder}: is not a folder of pages")
+        self._lock = threading.Lock()
+        self._loaded: tuple[Listing, _Index] | None = None
+
+    def problems(self) -> tuple[Problem, ...]:
+        """What is wrong in the folder now. The pages that it does not touch stay in use."""
+        return self._current().shelf.problems
+
+    def search(
+        self, question: str, *, audience: Audience, area: str | None, at: datetime
+    ) -> Retrieval:
+        index = self._current()
+        pages = [p for p in index.shelf.usable(audience, at) if index.covers(p, area, question)]
+        asked = index.words(question)
+        ranked = _rank([e for page in pages for e in index.entries(page)], {w.form for w in asked})
+        answering = [entry for entry in ranked if answers(entry, question, asked)]
+        if conflict(answering):
+            answering = []
+        evidence = answering[:MAX_EVIDENCE]
+        hits = [e for rank, e in enumerate(ranked) if rank < MAX_HITS or e in evidence]
+        return Retrieval(
+            hits=[_hit(entry, ranked[entry]) for entry in hits],
+            evidence=[_hit(entry, ranked[entry]) for entry in evidence],
+        )
+
+    def _current(self) -> _Index:
+        with self._lock:
+            try:
+                listing = list_files(self._folder)
+            except OSError as error:
+                # What cannot be listed may replace any page.
+                lost = Problem(
+                    file=str(error.filename), message=f"cannot be read: {error.strerror}"
+                )
+                log.warning("%s", lost)
+                return _Index(Shelf(pages=(), withheld=frozenset(), problems=(lost,)))
+            if self._loaded is None or self._loaded[0] != listing:
+                self._loaded = listing, self._load(listing)
+                for problem in self._loaded[1].shelf.problems:
+                    log.warning("%s", problem)
+            return self._loaded[1]
+
+    def _load(self, listing: Listing) -> _Index:
+        path = self._folder / SYNONYMS
+        shelf = read_shelf(listing.keys() - {path})
+        try:
+            text = fold(read_text(path, max_bytes=MAX_BYTES)) if path in listing else ""
+        except FileError as error:
+            return _Index(replace(shelf, problems=shelf.problems + error.problems))
+        lines = (line.partition("#")[0] for line in text.splitlines())
+        return _Index(shelf, [re.split("[,、\t]", line) for line in lines])
+
+
+def _rank(entries: Sequence[Entry], forms: set[str]) -> dict[Entry, float]:
+    """BM25, best first. Its statistics are of these passages alone, so a hidden page sways none."""
+    scores: dict[Entry, float] = {}
+    lengths = {entry: entry.counts.total() for entry in entries}
+    total = sum(lengths.values())
+    for form in sorted(forms):
+        holders = [entry for entry in entries if form in entry.counts]
+        rarity = math.log(1 + (len(entries) - len(holders) + 0.5) / (len(holders) + 0.5))
+        for entry in holders:
+            count = entry.counts[form]
+            damping = _K1 * (1 - _B + _B * lengths[entry] * len(entries) / total)
+            scores[entry] = scores.get(entry, 0) + rarity * count * (_K1 + 1) / (count + damping)
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def _hit(entry: Entry, score: float) -> Hit:
+    front, headings = entry.page.front, entry.passage.headings
+    return Hit(
+        page=front.id,
+        title=front.title,
+        heading=headings[-1] if headings else front.title,
+        revision=front.revised.isoformat(),
+        digest=entry.page.digest,
+        text=entry.passage.text,
+        score=round(score, 4),
+    )
