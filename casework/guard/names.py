@@ -1,0 +1,216 @@
+"""Names of roads and places. A name is compared whole, never as part of a longer one."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from casework.guard.analyser import Token, tokens
+from casework.guard.mentions import STRUCK, Mention, Sheet, words
+from casework.guard.numerals import ENGLISH, KANJI, SHORT, whole
+from casework.guard.romaji import romaji_key
+
+# What a name may end in, in Japanese and in English.
+_ROADS = {
+    "bridge": ("大橋|橋", "bridge"),
+    "street": ("通り|通|街道|道路|筋|線|ロード|ライン|林道|農道", "street|st|dori|avenue|ave"),
+    "road": ("自動車道|バイパス", "road|rd|line|highway|expressway|bypass|boulevard|lane"),
+    "underpass": ("アンダーパス|地下道|ガード|アンダー", "underpass"),
+    "tunnel": ("トンネル|隧道", "tunnel"),
+    "crossing": ("交差点|踏切|インター", "intersection|crossing|junction|interchange"),
+    "slope": ("坂|峠", "slope|hill|pass"),
+}
+_PLACES = {
+    "elementary": ("小学校", "elementary school|primary school|elementary"),
+    "junior": ("中学校", "junior high school|middle school|junior high"),
+    "high": ("高等学校|高校", "high school"),
+    "hall": ("公民館|体育館|会館|センター|集会所", "community cent(?:er|re)|gym(?:nasium)?|hall"),
+    "park": ("公園", "park"),
+    "station": ("駅", "station"),
+    "hospital": ("病院", "hospital"),
+    "river": ("川", "river"),
+    "city": ("市|県|郡", "city|prefecture"),
+    "town": ("丁目|地区|団地|町|村|区|丘|台|神社|寺|港|ダム", "town|village|ward|district|area"),
+}
+_KINDS = _ROADS | _PLACES
+_ENDING = re.compile("(?:" + "|".join(ja for ja, _ in _KINDS.values()) + ")$")
+# Common nouns that end as names do.
+_COMMON = re.compile(
+    r"(?:車線|電線|[幹路沿無有回視光直曲白前伏脱]線|上下線|[上下]り線|[交普共開不流直貫]通|見通|"
+    r"^(?:歩道|横断歩道|高架|陸|鉄|仮|吊り?|跨線)橋|^河川|土台|^高台|市町村|都道府県|^都市|"
+    r"^(?:幹線|生活|高速|一般|主要|接続|緊急輸送|有料|山間)道路|(?:予定|従来|通常|時間|計画|指示|"
+    r"案内|下記|以下|標識|誘導|平常|元|人|車|裏|表)通り|^(?:上り|下り|急)坂|^(?:地区|地下道)|"
+    r"^(?:コール|避難|情報|防災)センター|ライフライン|オンライン|ガイドライン|^[本全同各両当他][橋線市区])$"
+)
+# Words that stand against a name without being part of it.
+_APART = re.compile(
+    r"現在|付近|周辺|近く|[国県市町村都府区]道|当該|該当|対象|一部|全面|全線|区間|通行止め?|通行|規制|"
+    r"冠水|浸水|迂回路?|う回|解除|工事|本日|以降|以来|当面|終日|方面|地内|避難所|避難|場所|最寄り?|"
+    r"[同各両当全約]|ごろ|頃|現場|影響|ため|うち|近隣|別|他|車両|歩行者|先ほど|今|午前|午後|訂正|"
+    r"速報|緊急|続報|注意|発生|倒木|崩落|被災|管理|担当|代替|時点|地点|なお|引き続き|現在地"
+)
+_ROUTE = words(
+    rf"(?:(?P<ja>[国県市町村都府区道]道) ?第? ?(?P<a>{SHORT})(?: ?号線?)?(?![\d丁条本]|(?<!\d)(?<![号線])[一-龥])"
+    rf"|(?P<b>{SHORT})号線?(?![橋棟機車])|\b(?:(?P<en>national|prefectural|city|municipal) "
+    rf"(?:route|road|highway)|route|highway) (?:no\.? ?)?(?P<c>\d{{1,5}}|{ENGLISH}))"
+)
+_CLASSES = dict.fromkeys(("県道", "都道", "府道", "道道"), "prefectural") | {
+    "国道": "national",
+    "市道": "city",
+    "municipal": "city",
+}
+_WORD = r"[A-ZĀ-Ū][a-zāīūēō]{1,30}(?:-[A-Za-zāīūēō]{1,30}){0,3}"
+_CAPITALS = re.compile(
+    rf"(?<![A-Za-z]){_WORD}(?: (?:No\. ?\d{{1,2}} )?{_WORD}){{0,6}}"
+    r"(?: (?:bridge|street|avenue|underpass|tunnel|river|station|park|intersection)\b)?"
+    r"(?: \d{1,2}[- ]chome)?"
+)
+_EN_ENDING = words("(?:^|[ -])(" + "|".join(en for _, en in _KINDS.values()) + ")$")
+_NO_NAME = words(
+    r"(?:(?:the|an?|on|at|in|near|from|to|via|use|take|avoid|please|both|and|but|as|for|of|no|this|"
+    r"that|not|if|when|since|until|because|due|after|before|between|however|also|now|today|only|"
+    r"currently|closed|closure|reopened|open|update|notice|correction|urgent|alert|warning|note|"
+    r"detour|flooding|flooded|follow|all|one|single|is|are|can|do|while|although|part|along|i|"
+    r"japan|standard|time|english|japanese|michiban|traffic|our|your|each|every|another|"
+    r"national|prefectural|municipal|case|nearest|its|which|what|any|some)(?: |$))+"
+)
+
+
+def routes(sheet: Sheet) -> Iterator[Mention]:
+    for match in sheet.take(_ROUTE):
+        word = (match["ja"] or match["en"] or "").lower()
+        route = f"route {whole(match['a'] or match['b'] or match['c'])}"
+        value = f"{_CLASSES.get(word, word)} {route}".strip()
+        start, end = match.span()
+        yield Mention(kind="name", family="road", start=start, end=end, value=value, offers={route})
+
+
+def names(sheet: Sheet) -> Iterator[Mention]:
+    left = sheet.left
+    for run in _runs(tokens(left)):
+        yield from _names_in(run)
+    for match in _CAPITALS.finditer(left):
+        if name := _english(sheet, match):
+            yield name
+
+
+def _runs(found: Sequence[Token]) -> Iterator[list[Token]]:
+    """Stretches of tokens that may make up a compound noun."""
+    run: list[Token] = []
+    for i, token in enumerate(found):
+        if _joins(token, run, found[i + 1].text if i + 1 < len(found) else "") and len(run) < 24:
+            run.append(token)
+        elif run:
+            yield run
+            run = []
+    yield run
+
+
+def _joins(token: Token, run: Sequence[Token], following: str) -> bool:
+    word = token.text
+    if STRUCK in word or _APART.fullmatch(word) or not re.search(r"\w", word):
+        return False
+    if word.isascii():
+        return word.isdigit() or (word.isupper() and len(word) == 1)
+    if token.pos[0] in ("名詞", "接頭辞", "接尾辞") or _ENDING.fullmatch(word):
+        return True
+    if word in ("が", "ヶ", "ケ", "ノ"):
+        return bool(run) and (word != "が" or following in ("丘", "岡", "原", "崎"))
+    if word == "の":
+        return len(run) == 1 and run[0].text in KANJI + "上中下" and following in ("橋", "坂")
+    # A name that the dictionary lacks is taken for any part of speech: ゆめみ橋.
+    modifies = token.pos[0] in ("助詞", "助動詞", "連体詞", "接続詞") or token.pos[5][:2] in (
+        "連体",
+        "終止",
+    )
+    return not modifies and bool(_ENDING.fullmatch(following))
+
+
+def _names_in(run: Sequence[Token]) -> Iterator[Mention]:
+    ends = [i + 1 for i in range(len(run)) if _ends_name(run[: i + 1])]
+    start = 0
+    for end, later in zip(ends, [*ends[1:], None], strict=False):
+        # 本町 goes on in 本町通り and 本町東交差点, but not in 中央通り見本大橋.
+        rest = _spelled(run[end:later]) if later else ""
+        ending = _ENDING.search(_spelled(run[start:end]))
+        stem = _ENDING.sub("", rest)
+        wide = bool(ending) and _spelled(run[start:end])[-1] in "市県郡区り線"
+        if later and (len(stem) < 2 or not wide or rest.endswith("線")) and rest[:1] != "立":
+            continue
+        if _ends_name(run[start:end]):
+            yield _japanese(run[start:end])
+        start = end + (rest[:1] == "立" and run[end].text == "立")
+    proper = [i for i in range(start, len(run)) if run[i].proper and len(run[i].text) > 1]
+    if proper and run[proper[0]].text not in ("日本", "道番", "令和", "平成"):
+        yield _japanese(run[proper[0] : proper[-1] + 1])
+
+
+def _spelled(run: Sequence[Token]) -> str:
+    return "".join(token.text for token in run)
+
+
+def _ends_name(run: Sequence[Token]) -> bool:
+    text = _spelled(run)
+    ending = _ENDING.search(text)
+    if not ending or _COMMON.search(text):
+        return False
+    return ending.start() > 0 or text == "大橋"
+
+
+def _japanese(run: Sequence[Token]) -> Mention:
+    text = _spelled(run)
+    value = re.sub(f"[{KANJI}]+", lambda m: str(whole(m[0])), text)
+    value = re.sub("(?<=.)[ヶケ](?=[一-龥])", "が", re.sub("通$", "通り", value))
+    kind = next((k for k, (ja, _) in _KINDS.items() if re.search(f"(?:{ja})$", text)), "")
+    readings = [
+        str(whole(t.text)) if re.fullmatch(SHORT, t.text) and "丁目" in text else t.reading or t.text
+        for t in run
+    ]
+    full = romaji_key("".join(readings))
+    keys = {full, f"{full} {_group(kind)}"}
+    for last in range(1, min(len(run), 3)):
+        if _ENDING.fullmatch(_spelled(run[-last:])):
+            keys.add(f"{romaji_key(''.join(readings[:-last]))} {_group(kind)}")
+    offers = {f"ja {key}" for key in keys}
+    if block := re.fullmatch(r"(.+?)\d+丁目", value):
+        offers |= {block[1], "ja " + re.sub(r"\d+tyome$", "", full)}
+    return Mention(
+        kind="name",
+        family="road" if kind in _ROADS else "place",
+        start=run[0].start,
+        end=run[-1].end,
+        value=value,
+        needs={value, *(f"en {key}" for key in keys)},
+        offers=offers,
+    )
+
+
+def _group(kind: str) -> str:
+    """A 通り or a 線 is put into English as a street or as a road."""
+    return "street" if kind == "road" else kind
+
+
+def _english(sheet: Sheet, match: re.Match[str]) -> Mention | None:
+    lead = _NO_NAME.match(match[0])
+    start = match.start() + (lead.end() if lead else 0)
+    text = sheet.text[start : match.end()]
+    ending = _EN_ENDING.search(text)
+    if not text or (ending and ending.start() == 0):
+        return None
+    # Any word has a capital at the start of a sentence or a label.
+    opens = not re.search(r"[a-z,] $", sheet.before(start)) or sheet.after(match.end(), 1) == ":"
+    if not ending and opens and not re.search("(?:bashi|hashi|machi|cho|chome)$", text):
+        return None
+    word = ending[1].lower() if ending else ""
+    kind = next((k for k, (_, en) in _KINDS.items() if re.fullmatch(en, word)), "")
+    stem = text[: ending.start()] if ending else text
+    short = {"st": "street", "rd": "road", "ave": "avenue"}.get(word, word.replace("tre", "ter"))
+    value = f"{stem.lower().replace('-', ' ')} {word if word == 'street' else short}".strip()
+    key = f"{romaji_key(stem)} {_group(kind)}".strip()
+    return Mention(
+        kind="name",
+        family="road" if kind in _ROADS or text.endswith("ashi") else "place",
+        start=start,
+        end=match.end(),
+        value=value,
+        needs={value, f"ja {key}"},
+        offers={f"en {key}", re.sub(r" \d+ chome$", "", value)},
+    )

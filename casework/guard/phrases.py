@@ -1,0 +1,126 @@
+"""The phrases that assert something, in the order in which they are looked for."""
+
+from casework.guard.mentions import words
+
+_WALKER = r"(?:歩行者|徒歩|歩いて|歩道)"
+_EN_WALKER = r"(?:pedestrians?|people on foot|foot traffic|walkers)"
+_CAR = r"(?:車両|自動車|(?<!転)車)"
+_EN_CAR = r"(?:(?:motor )?vehicles?|cars?|(?:vehicular|vehicle|motor) traffic)"
+_CLOSED = r"(?:通行止め?|通行どめ|通行禁止|進入禁止|閉鎖|封鎖)"
+_PASS = r"(?:通行(?:する(?:こと)?)?[がはも]?(?:でき|出来|可能?|いただけ|(?=不[可能]))|通れ|渡れ|通り抜け(?:でき|られ)|[通渡]ること[がはも]でき)"
+_CANNOT = rf"{_PASS}(?:ません|ない|なく|ず|不可能?|不能)"
+_BOTH = r"(?:も|とも|共に|いずれも)"
+
+# (what is asserted, whether the phrase itself denies it, the phrase)
+_STATUSES = [
+    ("", False, r"安全(?:の?確[保認]|な(?:場所|所|ところ)|[のにをへ上]|運転|第一|点検|対策)|ご安全"),
+    ("", False, r"\b(?:stay|keep|be|to a|somewhere) safe\b|\bsafe (?:place|location|distance)"),
+    ("", False, r"\bclose (?:to(?! (?:all|traffic|vehicles|cars))|by|attention)\b"),
+    ("", False, r"(?:避難所|窓口)[をがは]閉鎖|\b(?:shelter|office)s? (?:is|are) open\b"),
+    ("reopened", False, rf"(?:(?:全面|車両)?{_CLOSED}|(?:片側)?交互通行|規制)[^。、\n]{{0,24}}?解除"),
+    ("reopened", False, r"(?<!警報[はがを])(?<!指示[はがを])解除|再開|開通|復旧(?!作業|工事)|開放"),
+    (
+        "reopened",
+        False,
+        r"\b(?:closure|restriction)s?\b[^.;\n]{0,70}?\b(?:lifted|ended|removed|over)\b(?! \W)|"
+        r"\blift(?:ed|s)?(?: the)?(?: \w+)? (?:closure|restriction)s?|\bre-?open(?:ed|s|ing)?\b|"
+        r"\bno longer (?:closed|blocked)|\bopen(?:ed)?(?: to traffic)? again|\b(?:resum|restor)ed?\b",
+    ),
+    (
+        "one lane",
+        False,
+        r"片側(?:交互)?(?:通行|規制)(?!止)|片側(?:通行止め?|のみ|[1一]車線)(?:通行)?|交互(?:に)?通行|片側交互|"
+        r"[1一]車線(?:のみ|だけ)?(?:通行(?:可能?|でき)?)?|車線(?:規制|減少)|\balternat(?:ing|e|ely)\b|"
+        r"\b(?:one|single|1)[ -]lane(?: (?:is |remains )?(?:open|closed|passable))?|\blane (?:closure|restriction)",
+    ),
+    ("one way", False, r"一方通行|\bone-way\b(?! alternat)"),
+    (
+        "closed to all",
+        False,
+        rf"(?:全面的?に?|完全に)(?:{_CLOSED}|{_CANNOT})|{_WALKER}[^。、\n]{{0,8}}{_BOTH}、?(?:{_CLOSED}|{_CANNOT})|"
+        rf"{_WALKER}(?:を含め|も含め)て?、?(?:{_CLOSED}|{_CANNOT})|"
+        r"\b(?:fully|completely|entirely|totally) (?:closed|blocked)|\b(?:full|complete|total)(?: road)? closure|"
+        rf"\bclosed (?:completely|to (?:all(?! {_EN_CAR})|everyone|(?:both )?{_EN_CAR} and {_EN_WALKER}|"
+        rf"(?:both )?{_EN_WALKER} and {_EN_CAR}))",
+    ),
+    (
+        "closed to large vehicles",
+        False,
+        rf"大型(?:車両?|自動車)(?:のみ|だけ)?[はがの]?(?:{_CLOSED}|{_CANNOT})|"
+        r"\bclosed (?:only )?to (?:(?:large|heavy) vehicles|trucks|lorries)",
+    ),
+    (
+        "closed to vehicles",
+        False,
+        rf"{_CAR}(?:のみ|だけ)?[がの]?{_CLOSED}|{_CAR}(?:のみ|だけ)[はが]?(?:{_CLOSED}|{_CANNOT})|"
+        rf"\bclosed (?:only )?(?:to|for) {_EN_CAR}",
+    ),
+    (
+        "no way for vehicles",
+        False,
+        rf"{_CAR}(?:で|の)?は?(?:{_CLOSED}|{_CANNOT})|"
+        rf"\b{_EN_CAR} (?:cannot|can't|may not) (?:pass|cross|get through|use)",
+    ),
+    (
+        "pedestrians may pass",
+        True,
+        rf"{_WALKER}[^。、\n]{{0,10}}?{_CLOSED}|\bclosed to {_EN_WALKER}",
+    ),
+    (
+        "pedestrians may pass",
+        False,
+        rf"{_WALKER}(?:(?!{_CAR}[はもが])[^。、\n]){{0,12}}?{_PASS}|歩行者[をは]除[くき]|"
+        rf"\b{_EN_WALKER}(?: and \w+)? (?:can(?:not|'t)?|may|are)(?: (?:not|still|also))? "
+        r"(?:pass|cross|walk|use|get|go|allowed|able|permitted)|"
+        rf"\b(?:open|passable) (?:only )?(?:to|for) {_EN_WALKER}|\b(?:passable|pass|cross) on foot",
+    ),
+    (
+        "closed",
+        False,
+        rf"{_CLOSED}|{_CANNOT}|通行を(?:止め|禁止)|不通|\bclos(?:ed|ures?|es?|ing)\b|\bimpassable\b|\bblocked\b|"
+        r"\bshut\b|\b(?:cannot|can't|unable to) (?:be )?(?:pass|cross|get through|used?|drive)|"
+        r"\bnot (?:passable|open)\b|\bno (?:through traffic|entry)",
+    ),
+    ("open", False, rf"{_PASS}|\bopen\b|\bpassable\b|\bcan (?:now |still )?(?:pass|cross|get through)"),
+    ("dead", False, r"死亡|死者|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)"),
+    ("missing", False, r"行方不明|\bmissing\b"),
+    ("injured", True, r"無傷|\bun(?:hurt|injured|harmed)\b"),
+    ("seriously injured", False, r"重傷|重体|大けが|\bserious(?:ly)? (?:injur\w+|hurt)"),
+    (
+        "injured",
+        False,
+        r"(?:(?<![だ付わ向掛かつ])けが|ケガ|怪我)人?|負傷者?|軽傷|人的被害|死傷者|"
+        r"\b(?:injur(?:ed|y|ies)|hurt|casualt(?:y|ies)|wounded)\b",
+    ),
+    ("trapped", False, r"閉じ込め|取り残さ|立ち?往生|孤立|動けな[いく]|\b(?:trapped|stranded|stuck|cut off)\b"),
+    ("rescued", False, r"救助|救出|助け出|\brescued?\b|\bpulled out\b"),
+    ("safe", False, r"安全|無事|危険[はが](?=あり?ません|ない)|\bsafe(?:ly)?\b|\bno danger\b"),
+    ("detour", False, r"(?:迂回|う回)(?:路|ルート)?|回り道|\bdetours?\b|\bdiversions?\b|\balternative route|\bway a?round"),
+]
+STATUSES = [(value, denied, words(phrase)) for value, denied, phrase in _STATUSES]
+
+_CAUSES = {
+    "flooding": r"冠水|浸水(?!想定)|水没|洪水(?!浸水|ハザ)|氾濫|水に[浸つ]か|水が(?:たま|溜ま|あふれ)|"
+    r"\bflood(?:ed|ing|s|waters?)?\b(?! (?:hazard|zone|map|risk))|\b(?:under ?|standing )water|\b(?:submerged|inundat\w+)",
+    "landslide": r"土砂(?!災害警戒)|[が崖]け?崩れ|地[す滑]べ?り|(?:法面|のり面|斜面)[のが]?崩[落壊れ]|土石流|"
+    r"\b(?:land|mud)sli[dp]e?s?\b|\bslope (?:failure|collapse)|\bdebris flow",
+    "rockfall": r"落石|\brock ?falls?\b|\bfall(?:en|ing) rocks?",
+    "fallen tree": r"倒木|[木樹]が倒れ|倒れた木|\b(?:fallen|downed) trees?|\btrees? (?:ha(?:s|ve) )?f[ae]ll",
+    "collapse": r"陥没|崩落|崩壊|\bsinkholes?\b|\bcollapsed?\b|\bcaved?[ -]in\b|\bsubsidence\b",
+    "accident": r"事故(?!防止)|衝突|\b(?:accident|crash|collision)",
+    "works": r"(?<!復旧)工事|\b(?:road ?works?|construction|maintenance)\b",
+    "snow": r"[積大降除]雪|雪崩|吹雪|\b(?:snow|avalanche)",
+    "ice": r"凍結|\b(?:ice|icy|frozen|freezing)\b",
+    "fire": r"火災|火事|\bfire\b(?! (?:dep|bri|sta|ser|cre|eng))",
+    "earthquake": r"地震|\b(?:earth)?quake",
+    "tsunami": r"津波|\btsunami",
+    "storm surge": r"高潮|高波|越波|\bstorm surge|\bhigh waves",
+    "rain": r"[大豪降]雨|\b(?:heavy|torrential) rain|\bdownpour",
+    "typhoon": r"台風|\btyphoon",
+    "wind": r"[強暴]風|\b(?:strong|high) winds?",
+    "high water": r"増水|水位の?上昇|\b(?:high|rising) (?:water|river)|\bswollen",
+    "power line": r"電柱|電線|\b(?:power|utility) (?:line|pole)",
+    "gas leak": r"ガス漏れ|\bgas leak",
+    "water main": r"水道管|\bwater (?:main|pipe)",
+}
+CAUSES = [(value, False, words(phrase)) for value, phrase in _CAUSES.items()]

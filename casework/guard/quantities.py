@@ -1,0 +1,141 @@
+"""Numbers with their units, and the addresses that are compared as they stand."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from casework.guard.mentions import Mention, Sheet, words
+from casework.guard.numerals import ENGLISH, KANJI, NUMERAL, shown, value_of
+
+# Spellings, the base unit, and how many of it. The first that fits counts.
+_UNITS = [
+    (r"km/h|kph|キロ毎時|kilomet(?:er|re)s? (?:per|an) hour", "km/h", "1"),
+    (r"kg|キログラム|kilograms?", "kg", "1"),
+    (r"t|トン|ton(?:ne)?s?", "kg", "1000"),
+    (r"m2|平方メートル|平米|square met(?:er|re)s?", "m2", "1"),
+    (r"m3|立方メートル|立米|cubic met(?:er|re)s?", "m3", "1"),
+    (r"km|キロメートル|キロ|kilomet(?:er|re)s?", "m", "1000"),
+    (r"cm|センチメートル|センチ|centimet(?:er|re)s?", "m", "0.01"),
+    (r"mm|ミリメートル|ミリ|millimet(?:er|re)s?", "m", "0.001"),
+    (r"m|メートル|メーター|met(?:er|re)s?", "m", "1"),
+    (r"miles?", "m", "1609.344"),
+    (r"feet|foot|ft", "m", "0.3048"),
+    (r"inch(?:es)?", "m", "0.0254"),
+    (r"時間|hours?|hrs?|h", "s", "3600"),
+    (r"分間?|minutes?|mins?", "s", "60"),
+    (r"秒間?|seconds?|secs?|s", "s", "1"),
+    (r"日間?|days?", "s", "86400"),
+    (r"週間?|weeks?", "s", "604800"),
+    (r"[かヶケカヵ箇]月|months?", "months", "1"),
+    (r"年間?|years?", "years", "1"),
+    (r"%|パーセント|per ?cent", "%", "1"),
+    (r"割", "%", "10"),
+    (r"円|yen", "yen", "1"),
+    (
+        r"人|名|people|persons?|residents?|pedestrians?|drivers?|passengers?|workers?|"
+        r"injur(?:ed|ies|y)|m[ae]n|wom[ae]n|child(?:ren)?|occupants?|evacuees?",
+        "people",
+        "1",
+    ),
+    (r"台|vehicles?|cars?|trucks?|lorr(?:y|ies)|bus(?:es)?", "vehicles", "1"),
+    (r"世帯|戸|軒|棟|households?|homes?|houses?|buildings?", "homes", "1"),
+    (r"車線|lanes?", "lanes", "1"),
+    (r"件|本|[かヶケカヵ箇個]所|個|回|つ|基|路線|区間", "", "1"),
+]
+_UNIT_PATTERNS = [(words(spelling), base, Fraction(size)) for spelling, base, size in _UNITS]
+_UNIT = "(?:" + "|".join(rf"(?:{s})(?!(?<=[a-z])[a-z])" for s, _, _ in _UNITS) + ")"
+_BETWEEN = r"(?:(?:more|extra|additional|other|stranded|parked|trapped|passenger|local) )?"
+_QUANTITY = words(
+    rf"(?P<n>{NUMERAL}|{ENGLISH}|\bhalf an?\b|\ban?(?= (?:hour|minute|kilomet|met[er]{{2}}\b))"
+    rf"|半(?=日|時間))(?P<and> and a half)?"
+    rf"(?:[ -]?{_BETWEEN}(?P<unit>{_UNIT})(?P<half>半(?![分ば])| and a half)?)?"
+)
+_RANGE = words(r" ?(?:~|-|から|to|or|and) ?")
+_ADDRESS = words(
+    r"(?:https?://|\burn:)[!-~]{1,500}(?<![.,)])|\b[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
+)
+_PHONE = words(
+    r"(?<![\d.])(?:(?:\+81[ -]?|\(?0)\d{1,4}[-() ー]{1,2}\d{1,4}[-) ー]\d{3,4}|0\d{9,10})(?!\d)"
+)
+_IDIOM = re.compile(
+    "十分(?=[なにごだで注気警確]|$)(?!で[到着])|一人(?:ひとり|一人|暮|で|も)|一日も|一分一秒|一本道"
+)
+_NAME_GOES_ON = re.compile("[一-龥]{0,2}(?:橋|通り|町|丁目|坂|線|川|市|交差点|トンネル|小学校)")
+_NATIVE = words("ひとり(?![でひも])|ふたり")
+
+
+def addresses(sheet: Sheet) -> Iterator[Mention]:
+    for match in sheet.take(_ADDRESS):
+        yield Mention(kind="address", start=match.start(), end=match.end(), value=match[0])
+    for match in sheet.take(_PHONE):
+        value = "tel " + re.sub(r"\D", "", match[0].replace("+81", "0"))
+        yield Mention(
+            kind="number", family="tel", start=match.start(), end=match.end(), value=value
+        )
+
+
+def in_name(sheet: Sheet, match: re.Match[str], proper: set[int]) -> bool:
+    """Whether a kanji numeral belongs to a name, as in 三本松橋 or 四日市."""
+    return match[0][0] in KANJI and (
+        match.start() in proper or bool(_NAME_GOES_ON.match(sheet.after(match.end())))
+    )
+
+
+def quantities(sheet: Sheet, proper: set[int]) -> Iterator[Mention]:
+    found: list[tuple[int, int, Fraction, str, Fraction]] = []
+    for match in sheet.find(_QUANTITY):
+        if _is_no_quantity(sheet, match, proper):
+            continue
+        sheet.strike(*match.span())
+        start, end = match.span()
+        base, size = _unit(match["unit"] or "", sheet.before(start, 3))
+        amount = _amount(match) * size
+        if found and match["unit"]:
+            first, last, earlier, its_base, its_size = found[-1]
+            gap = sheet.text[last:start]
+            if base == its_base != "" and size < its_size and gap in ("", " ", " and "):
+                # 1時間30分, 1 m 20 cm
+                found[-1] = (first, end, earlier + amount, base, size)
+                continue
+            if its_base == "" and _RANGE.fullmatch(gap):
+                found[-1] = (first, last, earlier * size, base, size)
+        found.append((start, end, amount, base, size))
+    for match in sheet.take(_NATIVE):
+        found.append((*match.span(), Fraction(1 + (match[0] == "ふたり")), "people", Fraction(1)))
+    for start, end, amount, base, _ in found:
+        value = f"{shown(amount)} {base}".strip()
+        # English may leave out what is counted: "two were rescued".
+        offers = {shown(amount)} if base in ("people", "vehicles", "homes", "lanes") else set()
+        yield Mention(
+            kind="number", start=start, end=end, value=value, offers=offers, family=f"in {base}"
+        )
+
+
+def _is_no_quantity(sheet: Sheet, match: re.Match[str], proper: set[int]) -> bool:
+    numeral, unit = match["n"].lower(), match["unit"]
+    before, after = sheet.before(match.start()), sheet.after(match.end())
+    if before.endswith("第") or re.match(" ?(?:丁目|-?chome|号[橋棟]|条)", after, re.IGNORECASE):
+        return True
+    if numeral[0] in KANJI and not re.search(r"\d", numeral):
+        idiom = _IDIOM.match(sheet.after(match.start())) and not re.search("[約そ歩で]$", before)
+        return not unit or bool(idiom) or numeral == "万" or in_name(sheet, match, proper)
+    if numeral == "one" and re.search(r"\bno[ -]$", before, re.IGNORECASE):
+        return True
+    if numeral in ("one", "1") and (unit or "").lower() in ("lane", "車線"):
+        return True
+    return not unit and numeral in ("one", "a", "an", "half a", "half an")
+
+
+def _amount(match: re.Match[str]) -> Fraction:
+    numeral = match["n"].lower()
+    if numeral.startswith(("half", "半")):
+        return Fraction(1, 2)
+    amount = Fraction(1) if numeral in ("a", "an") else value_of(numeral)
+    return amount + (Fraction(1, 2) if match["and"] or match["half"] else 0)
+
+
+def _unit(spelling: str, before: str) -> tuple[str, Fraction]:
+    if "時速" in before:
+        return "km/h", Fraction(1)
+    units = ((base, size) for unit, base, size in _UNIT_PATTERNS if unit.fullmatch(spelling))
+    return next(units, ("", Fraction(1)))

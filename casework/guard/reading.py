@@ -1,0 +1,156 @@
+"""Reading a text: its mentions, and the road and the role that each belongs to."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from casework.guard.analyser import tokens
+from casework.guard.assertions import CLOSURES, assertions
+from casework.guard.mentions import Mention, Sheet, words
+from casework.guard.names import names, routes
+from casework.guard.quantities import addresses, quantities
+from casework.guard.times import times
+
+_PAUSE = words(
+    r"(?P<stop>[。!?\n]|(?<![ap]\.m)(?<!\bno)\.(?= |$)|(?<=m)\.(?= (?-i:[A-Z])))|[、;]|,(?!\d)|"
+    r"\b(?:and|but|while|whereas)\b|(?<=[すたん])が"
+)
+_AND = words(r" ?(?:と|や|、|・|及び|および|,|,? and)、? ?(?:the |[国県市]道)?")
+_LANDMARK_AFTER = words(r"の?(?:付近|周辺|近く|手前|前|から|まで|方面|[東西南北][側詰]|間|~|\))")
+_LANDMARK_BEFORE = words(r"(?:\b(?:near|between|from|towards?|past|of(?<=[ht] of))(?: the)? |~)$")
+_DETOUR_AFTER = words(r"(?:方面)?(?:[へにを]と?(?:迂回|う回|お?回|ご?利用|お?使|通っ)|を?経由|[がは](?:迂回|う回)路(?:で|と|に)| as (?:a|the) detour)")
+_DETOUR_BEFORE = words(
+    r"(?:(?:迂回|う回)(?:路|ルート|先)?(?:は|として|:)、? ?(?:[国県市]道)?|\b(?:via|use|take|using|detour(?: is| route is|:)?(?: along| on)?) (?:the )?)$"
+)
+_UNTIL_AFTER = words(r"(?:頃|ごろ)?(?:まで|迄|(?:に|を|から|より|には|をもって|をもちまして)?、?(?:通行止めを|通行を)?(?:解除|再開|開通|通行でき(?!ま?[せな])|通行可))")
+_FROM_AFTER = words(r" ?(?:頃|ごろ)?(?:から|より|以降|~|-|to\b|until\b)")
+_UNTIL_BEFORE = words(r"(?:\b(?:until|till|to|through|(?:reopen\w*|lifted) (?:at|on|from|by))|~|-|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |around |the )?$")
+_FROM_BEFORE = words(r"(?:\b(?:from|since|between|(?:start|beginn)ing(?: at)?)|開始(?:日時|時刻)?[:は]) ?(?:about |around |the )?$")
+_JOINED = words(r"[ ,の]{0,2}(?:at |on |the )?")
+_MEASURES = {
+    "depth": words(r"深|水位|\bdeep|\bdepth"),
+    "width": words(r"幅|\bwid(?:e|th)"),
+    "height": words(r"高さ|\bheight"),
+    "detour": words(r"迂回|う回|遠回|\bdetour"),
+    "extent": words(r"区間|延長|長さ|にわた|\bstretch|\bsection"),
+    "shelter": words(r"避難所|\bshelter"),
+    "injured": words(r"けが|ケガ|怪我|[負軽重]傷|\binjur|\bhurt"),
+    "trapped": words(r"閉じ込|取り残|立ち往生|孤立|\btrapped|\bstranded"),
+    "rescued": words(r"救[助出]|\brescued"),
+    "evacuated": words(r"避難(?!所)|\bevacuat"),
+}
+# A clause that lists more names than this is checked against the first of them.
+_MOST_NAMES = 32
+
+
+def read(text: str) -> tuple[str, list[Mention]]:
+    """The normalised text, and its mentions in order."""
+    sheet = Sheet(text)
+    proper = {at for t in tokens(sheet.text) if t.proper for at in range(t.start, t.end)}
+    found = [*addresses(sheet), *times(sheet, proper), *routes(sheet)]
+    found += quantities(sheet, proper)
+    named = list(names(sheet))
+    for name in named:
+        sheet.strike(name.start, name.end)
+    found = sorted([*found, *named, *assertions(sheet)], key=lambda each: each.start)
+    _give_roles(sheet, found)
+    _attach(sheet, found)
+    _supersede(found)
+    return sheet.text, found
+
+
+def _give_roles(sheet: Sheet, found: Sequence[Mention]) -> None:
+    moments: list[list[Mention]] = []
+    for each in found:
+        before, after = sheet.before(each.start), sheet.after(each.end)
+        if each.kind == "name":
+            if _DETOUR_AFTER.match(after) or _DETOUR_BEFORE.search(before):
+                each.role = "detour"
+            elif _LANDMARK_AFTER.match(after) or _LANDMARK_BEFORE.search(before):
+                each.role = "landmark"
+        elif each.kind == "number":
+            each.role = _measure(_PAUSE_PLAIN.split(before)[-1], _PAUSE_PLAIN.split(after)[0])
+        elif each.kind in ("time", "date"):
+            if moments and _JOINED.fullmatch(sheet.text[moments[-1][-1].end : each.start]):
+                moments[-1].append(each)
+            else:
+                moments.append([each])
+    for moment in moments:
+        role = _bound(sheet.before(moment[0].start), sheet.after(moment[-1].end))
+        for each in moment:
+            each.role = role
+
+
+_PAUSE_PLAIN = words(r"[。、;\n]|[.,] |\band\b")
+
+
+def _bound(before: str, after: str) -> str:
+    if _UNTIL_AFTER.match(after) or _UNTIL_BEFORE.search(before):
+        return "until"
+    return "from" if _FROM_AFTER.match(after) or _FROM_BEFORE.search(before) else ""
+
+
+def _measure(before: str, after: str) -> str:
+    """What a number measures, by the nearest word in its clause."""
+    near = [
+        (distance, role)
+        for role, word in _MEASURES.items()
+        for distance in (
+            *(len(before) - match.end() for match in word.finditer(before)),
+            *(match.start() for match in word.finditer(after)),
+        )
+    ]
+    return min(near)[1] if near else ""
+
+
+def _clauses(sheet: Sheet, found: Sequence[Mention]) -> Iterator[list[Mention]]:
+    """A clause ends with its sentence, or where something was said and a new name follows."""
+    pauses = list(_PAUSE.finditer(sheet.text))
+    ends = [pause.end() for pause in pauses]
+    parts: list[list[Mention]] = [[] for _ in range(len(pauses) + 1)]
+    for each in found:
+        parts[bisect_right(ends, each.start)].append(each)
+    clause: list[Mention] = []
+    named = said = False
+    for part, pause in zip(parts, [*pauses, None], strict=True):
+        names_one = any(each.kind == "name" and not each.role for each in part)
+        if names_one and named and said:
+            yield clause
+            clause, named, said = [], False, False
+        clause += part
+        named |= names_one
+        said |= named and any(each.kind != "name" for each in part)
+        if pause is None or pause["stop"]:
+            yield clause
+            clause, named, said = [], False, False
+
+
+def _attach(sheet: Sheet, found: Sequence[Mention]) -> None:
+    roads: tuple[Mention, ...] = ()
+    listed = False
+    for clause in _clauses(sheet, found):
+        own = [each for each in clause if each.family == "road" and each.role != "detour"]
+        own = own[:_MOST_NAMES]
+        if subjects := [each for each in own if not each.role]:
+            gaps = [sheet.text[a.end : b.start] for a, b in pairwise(subjects)]
+            listed = bool(gaps) and all(map(_AND.fullmatch, gaps))
+            roads = tuple(subjects if listed else own)
+        elif own:
+            roads, listed = (*own, *roads)[:_MOST_NAMES], False
+        places = tuple(each for each in clause if each.family == "place")[:_MOST_NAMES]
+        for each in clause:
+            if each.kind != "name":
+                each.roads, each.places, each.each = roads, places, listed
+
+
+def _supersede(found: Sequence[Mention]) -> None:
+    """A closure that the same text goes on to lift is history."""
+    lifted: set[str] = set()
+    for each in reversed(found):
+        about = {road.value for road in each.roads} or {""}
+        if each.value == "reopened":
+            lifted |= about
+        elif each.value in (*CLOSURES, "one lane") and about <= lifted:
+            each.value = "formerly " + ("closed" if each.value in CLOSURES else each.value)
+            each.needs, each.offers = {each.value}, {each.value}

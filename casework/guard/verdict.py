@@ -1,0 +1,54 @@
+"""The guard's answer about one draft."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from casework.guard.reading import read
+from casework.guard.support import Evidence
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    # number, time, date, name, status, cause or address; "unchecked" when the guard failed.
+    kind: str
+    text: str
+    value: str
+    supported: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    blocked: bool
+    claims: tuple[Claim, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"blocked": self.blocked, "claims": [claim.to_json() for claim in self.claims]}
+
+
+def check(text: str, sources: Sequence[str]) -> Verdict:
+    """Block the draft unless the sources support each of its claims. Blocking and thread-safe."""
+    try:
+        draft, mentions = read(text)
+        evidence = Evidence(each for source in sources for each in read(source)[1])
+        claims = tuple(
+            Claim(
+                kind=each.kind,
+                text=draft[each.start : each.end].strip(),
+                value=each.value,
+                supported=evidence.supports(each),
+            )
+            for each in mentions
+        )
+    except Exception as error:
+        # What could not be checked is not sent. The error's message may quote the text.
+        cause = f"the guard or its analyser (SudachiPy) failed: {type(error).__name__}"
+        _log.error(cause)
+        claims = (Claim(kind="unchecked", text="", value=cause, supported=False),)
+    return Verdict(blocked=not all(claim.supported for claim in claims), claims=claims)
