@@ -36,7 +36,7 @@ def cause_of(error: BaseException) -> str:
     link: BaseException | None = error
     while link:
         if isinstance(link, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted: {link.verify_message} (for a private CA, set `ca`)"
+            return f"its certificate is not trusted: {link.verify_message} (see `ca`)"
         if isinstance(link, ssl.SSLError) and getattr(link, "reason", None):
             return f"TLS failed: {link.reason}"
         if isinstance(link, ConnectionRefusedError):
