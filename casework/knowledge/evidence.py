@@ -15,12 +15,16 @@ _WANTED = (
     (r"いくら(?!で[もは])|how much .*(cost|fee|pay)", r"\d ?[万千]?(円|yen)|¥|無料|\bfree\b"),
     (r"何時(?!間)|what time", r"\d ?(時|:\d\d|[ap]\.?m)|正午|終日|noon"),
     (r"電話番号|何番|phone number", r"\d-\d|\d{3}"),
-    (r"何[日袋個枚人回分週]|how many", r"\d"),
+    (r"何([日袋個枚人回分週円台歳]|[かヶ]月|時間|キロ|センチ|メートル)|how many", r"\d"),
     (
         r"いつ(?!も)|^when\b|how long",
         r"\d ?(年|か月|ヶ月|月|日|週|時|分|:)|前|後|あと|とき|たら|曜"
         r"|\b(after|before|when|once|until|hours?|minutes?|weeks?|months?|[ap]m)\b|days?\b",
     ),
+)
+# A name must be there whole: 東小学校 is not in a passage about 西小学校 and 東中学校.
+_PLACE = re.compile(
+    r"[一-鿿ァ-ヺー]{1,20}(?:橋|学校|線|筋|通り|公園|公民館|トンネル|アンダーパス|バイパス)"
 )
 _STANCES = (
     r"ません|ないで|不可|禁止|不要|\b(no|not|cannot|never|prohibited)\b|n't",
@@ -40,26 +44,34 @@ class Entry:
     """Of the title, the headings and the body."""
 
 
-def answers(entry: Entry, question: str, asked: Sequence[Word]) -> bool:
-    """Every noun, name and number is there, and nearly all of the other words."""
-    forms = {word.form for word in asked}
-    missing = {word for word in asked if word.form not in entry.counts}
-    if not forms or any(word.kind != "other" for word in missing):
-        return False
-    # One verb may be put differently, but only in a question that says enough without it.
-    if len(missing) > (len(forms) >= 4):
-        return False
+def select(entries: Sequence[Entry], question: str, asked: Sequence[Word]) -> list[Entry]:
+    """Those that answer, in the given order; none if two pages disagree."""
+    needed = [word for word in asked if word.kind != "light"]
+    answering = [entry for entry in entries if _answers(entry, fold(question), needed)]
+    if _conflict(answering):
+        return []
+    covered = {entry: sum(word.form in entry.counts for word in asked) for entry in answering}
+    most = max(covered.values(), default=0)
+    return [entry for entry in answering if covered[entry] == most]
+
+
+def _answers(entry: Entry, question: str, needed: Sequence[Word]) -> bool:
+    forms = {word.form for word in needed}
     own = entry.heading | {word.form for word in entry.body}
-    if forms.isdisjoint(own) or not set(_quantities(asked)) <= _offered(entry):
+    if not forms <= entry.counts.keys() or forms.isdisjoint(own):
         return False
     # A single word in passing does not make a passage about it.
-    if len(forms) == 1 and entry.counts[asked[0].form] < 2:
+    if len(forms) == 1 and entry.counts[needed[0].form] < 2:
         return False
-    question, text = fold(question), fold(entry.passage.text)
-    return all(re.search(held, text) for wanted, held in _WANTED if re.search(wanted, question))
+    text = fold("\n".join((entry.page.front.title, *entry.passage.headings, entry.passage.text)))
+    return (
+        set(_quantities(needed)) <= _offered(entry)
+        and all(name in text for name in _PLACE.findall(question))
+        and all(re.search(held, text) for wanted, held in _WANTED if re.search(wanted, question))
+    )
 
 
-def conflict(entries: Sequence[Entry]) -> bool:
+def _conflict(entries: Sequence[Entry]) -> bool:
     return any(
         _disagree(one, other)
         for one, other in combinations(entries, 2)
@@ -90,7 +102,7 @@ def _disagree(one: Entry, other: Entry) -> bool:
     if any(bool(re.search(s, texts[0])) != bool(re.search(s, texts[1])) for s in _STANCES):
         return True
     # Under like headings, each naming something that the other does not: two places, say.
-    nouns = [{word.form for word in e.body if word.kind != "other"} for e in (one, other)]
+    nouns = [{word.form for word in e.body if word.kind in ("name", "noun")} for e in (one, other)]
     return not _apart(set(one.heading), set(other.heading)) and _apart(*nouns)
 
 

@@ -18,6 +18,8 @@ type Audience = Literal["residents", "staff"]
 
 _BLOCK = re.compile(r"(\s*)[-－]{3,}[^\S\n]*\n(.*?)^(?:[-－]{3,}|\.{3})[^\S\n]*$", re.S | re.M)
 _KEY = re.compile(r"^(\w[\w-]*)[^\S\n]*[:：][^\S\n]*", re.M)
+_IDS = re.compile(r"^(?:id|supersedes): .*(?:\n *- .*)*", re.M)
+_BARE_NUMBER = re.compile(r"([:,\[]|^ *- )( *)([\d.]+)(?= *(?:[,\]#]|$))", re.M)
 _DATE = re.compile(
     r"(?:(令和|平成|R|H) ?(\d\d?|元)|(\d{4})) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?) ?日?(?: ?\(.\))?"
     r"(?:[ T]*(午前|午後)?(\d\d?)[:時](?:(\d\d?)分?)?(?::00)?(?: ?JST|\+09:00)?)?"
@@ -66,6 +68,8 @@ def read_front_matter(text: str, file: str, *, name: str) -> tuple[FrontMatter, 
         raise FileError([Problem(file=file, line=1, message="has no front matter", fix=fix)])
     above = "\n" * (block[1].count("\n") + 1)
     yaml = _KEY.sub(lambda found: f"{_key(found[1])}: ", block[2])
+    # YAML would read the ids 007 and 1.10 as 7 and 1.1.
+    yaml = _IDS.sub(lambda found: _BARE_NUMBER.sub(r'\1\2"\3"', found[0]), yaml)
     data, lines = parse(above + yaml, file=file, as_json=False)
     values = _values(Document(file=file, data=data, lines=lines))
     front = FrontMatter(

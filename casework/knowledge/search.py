@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from casework.knowledge.evidence import Entry, answers, conflict
+from casework.knowledge.evidence import Entry, select
 from casework.knowledge.front_matter import Audience, fold
 from casework.knowledge.pages import Page
 from casework.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
@@ -106,10 +106,7 @@ class Knowledge:
         pages = [p for p in index.shelf.usable(audience, at) if index.covers(p, area, question)]
         asked = index.words(question)
         ranked = _rank([e for page in pages for e in index.entries(page)], {w.form for w in asked})
-        answering = [entry for entry in ranked if answers(entry, question, asked)]
-        if conflict(answering):
-            answering = []
-        evidence = answering[:MAX_EVIDENCE]
+        evidence = select(list(ranked), question, asked)[:MAX_EVIDENCE]
         hits = [e for rank, e in enumerate(ranked) if rank < MAX_HITS or e in evidence]
         return Retrieval(
             hits=[_hit(entry, ranked[entry]) for entry in hits],

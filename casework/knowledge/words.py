@@ -10,7 +10,7 @@ from typing import Any, Literal
 from casework.knowledge import vocabulary
 from casework.knowledge.front_matter import fold
 
-type Kind = Literal["number", "name", "noun", "other"]
+type Kind = Literal["number", "name", "noun", "light", "other"]
 
 # Sudachi refuses more than 49,149 bytes at once.
 _RUN = re.compile(r"[a-z]+(?:'[a-z]+)?|[\d.々〆〇ぁ-ヿ㐀-鿿]{1,4000}|[^\W\d_a-zぁ-ヿ㐀-鿿]+")
@@ -46,13 +46,15 @@ class Words:
                 found.append(replace(words[at], form=self._same[forms[at : at + size]]))
             elif forms[at] not in _empty_words():
                 found.append(words[at])
+            if size <= 1 and forms[at] in vocabulary.LIGHT:
+                found[-1] = replace(found[-1], kind="light")
             at += size or 1
         return found
 
 
 @cache
 def _tokenizer() -> Any:
-    from sudachipy import Dictionary, SplitMode  # type: ignore[import-untyped,unused-ignore]
+    from sudachipy import Dictionary, SplitMode  # type: ignore[import-untyped]
 
     return Dictionary().create(SplitMode.A)
 
@@ -74,12 +76,14 @@ def _split(text: str) -> Iterator[Word]:
 
 
 def _japanese(run: str) -> list[Word]:
-    words = []
+    words, counting = [], False
     with _LOCK:
         for morpheme in _tokenizer().tokenize(run):
             part, detail = morpheme.part_of_speech()[:2]
             form = morpheme.normalized_form().casefold()
-            if part == "名詞":
+            if counting or (form == "何" and detail == "数詞"):
+                counting = not counting  # 何 and its counter ask for a number.
+            elif part == "名詞":
                 kind: Kind = "name" if detail == "固有名詞" else "noun"
                 words.append(Word(form, "number" if form[:1].isdigit() else kind))
             elif part in ("動詞", "形容詞", "形状詞", "接尾辞", "接頭辞"):
