@@ -14,6 +14,7 @@ from michiban.cli import (
     facts,
     log,
     mcp,
+    notice,
     profile,
     router,
     serve,
@@ -46,6 +47,7 @@ profile.app.command()(replay)
 app.add_typer(area.app, name="area")
 app.add_typer(profile.app, name="profile")
 app.add_typer(model, name="model")
+app.add_typer(notice.app, name="notice")
 app.add_typer(log.app, name="log")
 app.add_typer(inbox, name="inbox")
 app.add_typer(outbox, name="outbox")
