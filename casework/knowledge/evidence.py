@@ -12,6 +12,8 @@ from casework.knowledge.words import Word
 
 # What a question asks for, and what a passage must then hold.
 _WANTED = (
+    (r"how heavy|何(キロ)?グラム", r"\d ?(k?g\b|kilo|gram|ton|キロ|グラム|トン)"),
+    (r"how (deep|high|wide|far|tall)", r"\d ?([ckm]?m\b|(centi|kilo)?met|min)"),
     (r"いくら(?!で[もは])|how much .*(cost|fee|pay)", r"\d ?[万千]?(円|yen)|¥|無料|\bfree\b"),
     (r"何時(?!間)|what time", r"\d ?(時|:\d\d|[ap]\.?m)|正午|終日|noon"),
     (r"電話番号|何番|phone number", r"\d-\d|\d{3}"),

@@ -199,3 +199,9 @@ def test_the_benchmark_notices_a_leak(shelve):
 def test_ids_that_look_like_numbers_stay_text(shelve, named):
     knowledge = shelve(a=page(id="1.1"), b=page(id="1.10"), c=page("廃止", supersedes=named))
     assert [hit.page for hit in search(knowledge).hits] == ["1.1"]
+
+
+@pytest.mark.parametrize(("text", "enough"), [("Take 10.", False), ("Heavy: 15 kg.", True)])
+def test_a_question_of_measure_needs_a_measure(shelve, text, enough):
+    knowledge = shelve(a=page(f"## Sandbags\n{text}", title="Heavy rain"))
+    assert bool(search(knowledge, "How heavy is a sandbag?").evidence) == enough
