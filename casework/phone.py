@@ -116,7 +116,7 @@ class Phone:
     async def callback(self, caller: Caller, case_id: str) -> dict[str, str | None]:
         """The number is given only once the read is in the case's history."""
         caller.require("review")
-        profiles = {route.key: route.profile for route in self._settings.routes}
+        profiles = {key: handling.profile.id for key, handling in self._desk.routes.items()}
 
         def read(connection: Connection) -> dict[str, str | None]:
             report = get_case(connection, case_id).report

@@ -89,14 +89,11 @@ def shown(
     if not its:
         raise RefusedError("enquiry_not_found", "there is no such enquiry")
     turn = next((each for each in its if each.number == number), its[-1])
-    state = State.read(row.state).to_json()
-    if its[-1].number != row.turns:
-        state |= {"confirmed": [], "open": []}
     found = {
         "id": row.id,
         "status": turn.status,
         **turn.said,
-        "state": state,
+        "state": State.read(row.state).to_json(),
         "case_id": row.case_id,
         "repeats": _repeats(connection, turn),
     }

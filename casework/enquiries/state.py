@@ -13,6 +13,8 @@ class Spot:
     name: str
     geometry: Json
     point: Sequence[float]
+    # Another place has the same name.
+    shared: bool = False
 
     def to_json(self) -> Json:
         return {"name": self.name, "point": list(self.point)}

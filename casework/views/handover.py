@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, exists, select
 
 from casework import history, states
-from casework.cases import PUBLISH, URGENT, Case, case_of, geometry_of
+from casework.cases import BROKER, PUBLISH, URGENT, Case, case_of, geometry_of
 from casework.extents import box_of
 from casework.restriction import Restriction, restriction_of
 from casework.tables import call_backs, cases
@@ -85,6 +85,7 @@ def _rule(
     def tell(key: str, *parts: object) -> str:
         return say.pick(words.GROUNDS[key]).format(*parts)
 
+    asked = case.origin == "enquiry"
     because, reasons, sentences = None, [], [tell("default")]
     if ground.rule is not None:
         because = profile.policy.rules[ground.rule].because if profile else None
@@ -97,7 +98,9 @@ def _rule(
             reasons = [capital(line) for line in fired["text"].split("\n- ")[1:]]
             sentences += [line + ("。" if say.code == "ja" else ".") for line in reasons]
     if case.action == URGENT != ground.action:
-        sentences.insert(0, tell("by person"))
+        sentences.insert(
+            0, tell("by enquiry" if asked and case.kind == states.LIFE else "by person")
+        )
     elif case.action == URGENT != latest.action:
         sentences.append(tell("milder"))
     if latest.discarded_at:
@@ -126,6 +129,9 @@ def _left_to_decide(
     alarming = urgent and (fresh or case.alarm_at is not None)
     if alarming:
         yield "life" if case.kind == states.LIFE else "urgent"
+    if case.origin == "enquiry" and fresh:
+        yield "enquiry"
+        return
     if box_of(geometry_of(case.entity)) is None:
         yield "no location"
     if pending:
@@ -179,4 +185,4 @@ def _has_callback(connection: Connection, case: Case) -> bool:
     kept = exists().where(
         call_backs.c.ref == case.report.ref, call_backs.c.expires_at > clock.now()
     )
-    return case.origin == "phone" and bool(connection.scalar(select(kept)))
+    return case.origin != BROKER and bool(connection.scalar(select(kept)))

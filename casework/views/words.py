@@ -30,6 +30,10 @@ QUESTIONS = {
         "Does it go on, or can the road reopen?",
         "規制の期間が過ぎました。自動では解除されません。規制を続けますか、解除しますか。",
     ),
+    "enquiry": Words(
+        "An enquiry needs a person. The note in the history says what is open.",
+        "職員の対応が必要な問い合わせです。未解決の点は履歴のメモにあります。",
+    ),
     "no location": Words(
         "The place is not known. Where is it on the map?",
         "場所が特定できていません。地図上のどこですか。",
@@ -96,6 +100,9 @@ GROUNDS = {
     "milder": Words(
         "A later assessment was milder, but only a person lowers urgency.",
         "その後の判定では緊急度が下がりましたが、緊急を解除できるのは職員だけです。",
+    ),
+    "by enquiry": Words(
+        "An enquiry showed a sign of danger.", "問い合わせに危険の兆候がありました。"
     ),
     "by person": Words("A person marked the case urgent.", "職員が緊急と判断しました。"),
     "discarded": Words(

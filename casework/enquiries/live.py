@@ -1,0 +1,170 @@
+"""What is on record about the roads now: published closures, and reports that are not."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import shapely
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy import Connection, select
+
+from casework import closures, states
+from casework.cases import REVIEW, Case, case_of, geometry_of
+from casework.enquiries.reading import fold
+from casework.enquiries.state import Json, Spot
+from casework.exports.words import name_of
+from casework.extents import box_of
+from casework.restriction import restriction_of
+from casework.reviewing import is_pending
+from casework.tables import cases
+from casework.tables import closures as closure_rows
+from casework.views.listing import text_of, time_of
+from engine import clock
+
+_METRES_PER_DEGREE = 111_195
+# Beyond this, a name that several places share means another of them.
+_NAMESAKE_M = 500
+# Passing a report on completes its case, but has not cleared the road.
+_FORWARDED_FOR = timedelta(days=3)
+_WORDS = ("roadName", "address", "description")
+_LIMITS = {
+    "alternatingOneWay": "片側交互|片交",
+    "laneRestriction": "車線(?:規制|減少)",
+    "closedHeavyVehicle": "大型.{0,5}通行(?:止|禁止)",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Closure:
+    case_id: str
+    name: str
+    geometry: Json
+    modes: Sequence[str]
+    # What is restricted when nobody is stopped: a key of `_LIMITS`, or `limited`.
+    limit: str
+    planned: bool
+    valid_from: datetime | None
+    valid_to: datetime | None
+    # A person has yet to look at news about it, or its period has run out.
+    in_doubt: bool
+
+    def to_json(self, *, nearby: bool) -> Json:
+        status = "planned" if self.planned else "closed" if self.modes else "restricted"
+        return {
+            "case_id": self.case_id,
+            "road_name": self.name or None,
+            "status": status,
+            "modes": list(self.modes),
+            "valid_from": time_of(self.valid_from),
+            "valid_to": time_of(self.valid_to),
+            "nearby": nearby,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Live:
+    at: datetime
+    version: int
+    closures: Sequence[Closure]
+    unconfirmed: Sequence[Case]
+
+    def closures_at(self, spot: Spot, metres: float) -> list[tuple[Closure, bool]]:
+        """With whether each is only near the place. Its own come first."""
+        ruler, found = _Ruler(spot), []
+        for each in self.closures:
+            named = names(each.name, spot.name) or fold(each.name) == fold(spot.name)
+            if named and (not spot.shared or ruler.within(each.geometry, _NAMESAKE_M)):
+                found.append((each, _is_longer_name(each.name, spot.name)))
+            elif ruler.within(each.geometry, metres):
+                found.append((each, True))
+        return sorted(found, key=lambda each: (each[0].planned, each[1]))
+
+    def unconfirmed_at(self, spot: Spot, metres: float) -> list[Case]:
+        ruler = _Ruler(spot)
+        return [
+            case
+            for case in self.unconfirmed
+            if ruler.within(geometry_of(case.entity), metres)
+            or any(names(text_of(case.entity, key) or "", spot.name) for key in _WORDS)
+        ]
+
+
+def read_live(connection: Connection) -> Live:
+    now, c, r = clock.now(), cases.c, closure_rows.c
+    published = select(cases, r.geometry, r.name, r.modes, r.since).join(closure_rows)
+    rows = connection.execute(published.where(r.until.is_(None)).order_by(r.id)).all()
+    forwarded = (c.state == states.FORWARDED) & (c.updated_at > now - _FORWARDED_FOR)
+    waiting = cases.select().where(
+        (c.rank < states.COMPLETED_RANK) | forwarded,
+        c.state.not_in(states.CLEARED),
+        c.id.not_in(select(r.case_id).where(r.until.is_(None))),
+        # An enquiry has a location only when it told of something.
+        (c.origin != "enquiry") | c.lon.is_not(None),
+    )
+    return Live(
+        at=now,
+        version=closures.current_version(connection),
+        closures=[_closure(connection, row, now) for row in rows],
+        unconfirmed=[case_of(row) for row in connection.execute(waiting.order_by(c.number))],
+    )
+
+
+def names(text: str, name: str) -> bool:
+    """Whether the text has the name. 13号 does not have 3号."""
+    key = fold(name)
+    return len(key) > 1 and bool(re.search(rf"(?<!\d){re.escape(key)}(?!\d)", fold(text)))
+
+
+def _is_longer_name(name: str, part: str) -> bool:
+    """新大橋 may be another bridge than 大橋, so it is told under its own name."""
+    return fold(name) != fold(part) and not fold(name).startswith(fold(part))
+
+
+def _closure(connection: Connection, row: Any, now: datetime) -> Closure:
+    case = case_of(row)
+    said, pending = restriction_of(case.entity), is_pending(connection, case)
+    over = said.valid_to is not None and said.valid_to < now
+    # The report may have changed since it was published, and then its period is only hearsay.
+    dated = not pending and not over
+    text = text_of(case.entity, "description") or ""
+    limits = (
+        key for key, words in _LIMITS.items() if key == said.category or re.search(words, text)
+    )
+    return Closure(
+        case_id=case.id,
+        name=name_of(row.name),
+        geometry=row.geometry,
+        modes=row.modes,
+        limit="limited" if pending else next(limits, "limited"),
+        planned=row.since is None and not (said.valid_from and said.valid_from <= now),
+        valid_from=said.valid_from if dated else None,
+        valid_to=said.valid_to if dated else None,
+        in_doubt=over or (pending and (case.action == REVIEW or not row.modes)),
+    )
+
+
+class _Ruler:
+    """Plane metres around one place."""
+
+    def __init__(self, spot: Spot) -> None:
+        across = math.cos(math.radians(spot.point[1]))
+        self._scale = (_METRES_PER_DEGREE * across, _METRES_PER_DEGREE)
+        self._place = self._drawn(spot.geometry)
+
+    def within(self, geometry: Any, metres: float) -> bool:
+        drawn = self._drawn(geometry)
+        return drawn is not None and bool(shapely.dwithin(self._place, drawn, metres))
+
+    def _drawn(self, geometry: Any) -> BaseGeometry | None:
+        if (box := box_of(geometry)) is None:
+            return None
+        try:
+            drawn = shape(geometry)
+        except (ShapelyError, ValueError, TypeError, AttributeError, LookupError):
+            drawn = shapely.box(*box)
+        return shapely.transform(drawn, lambda positions: positions * self._scale)

@@ -1,0 +1,104 @@
+"""What an enquirer is told, and what the person who takes over reads."""
+
+from engine.wording import Words
+
+LINES = {
+    "119": Words(
+        "If anyone is in danger, call 119 at once.",
+        "命の危険があるときは、今すぐ119番に通報してください。",
+    ),
+    "handed over": Words(
+        "This needs checking, so it has been passed to our staff.",
+        "確認が必要なため、担当の職員に引き継ぎました。",
+    ),
+    "cannot say": Words(
+        "We cannot tell you the state of the road yet.", "現地の状況は、まだお答えできません。"
+    ),
+    "unknown place": Words("We could not identify that place.", "その場所を特定できませんでした。"),
+    "where": Words(
+        "Which road or bridge do you mean? Please give its name.",
+        "どの道路や橋についてのお尋ねですか。名前を教えてください。",
+    ),
+    "which": Words(
+        "Which place do you mean? Please answer with its number.",
+        "どの場所についてのお尋ねですか。番号でお答えください。",
+    ),
+    "as of": Words("As of {} JST:", "{}時点の情報です。"),
+    "none": Words("No closure is on record for {}.", "{}に、通行止めの登録はありません。"),
+    "none walk": Words(
+        "No closure for pedestrians is on record.", "歩行者に対する通行止めの登録はありません。"
+    ),
+    "none drive": Words(
+        "No closure for vehicles is on record.", "車両に対する通行止めの登録はありません。"
+    ),
+    "no promise": Words(
+        "That is no guarantee that you can get through. Follow the signs on site, and turn back "
+        "if in doubt.",
+        "通行できることを保証するものではありません。現地の案内に従い、無理をせず引き返してください。",
+    ),
+    "stale": Words(
+        "The latest information may not have reached us.",
+        "最新の情報が届いていない可能性があります。",
+    ),
+    "near": Words("A road near {}", "{}付近の道路"),
+    "near named": Words("{1}, near {0},", "{0}付近の{1}"),
+    "in force": Words("{} is {}.", "{}は、{}です。"),
+    "planned": Words("{} is planned to be {}.", "{}は、{}の予定です。"),
+    "from": Words("Start: {} JST.", "開始は{}です。"),
+    "until": Words("Planned end: {} JST.", "終了予定は{}です。"),
+    "no end": Words("We have no end time to give.", "終了の時期はお伝えできる情報がありません。"),
+    "source": Words("Source: {}", "出典：{}"),
+}
+EXTENTS = {
+    "drive walk": Words("closed to vehicles and pedestrians", "全面通行止め（車両・歩行者とも）"),
+    "drive": Words("closed to vehicles", "車両通行止め"),
+    "walk": Words("closed to pedestrians", "歩行者通行止め"),
+    "alternatingOneWay": Words("down to alternating one-way traffic", "片側交互通行"),
+    "laneRestriction": Words("under a lane restriction", "車線規制"),
+    "closedHeavyVehicle": Words("closed to heavy vehicles", "大型車通行止め"),
+    "limited": Words("partly restricted", "一部規制"),
+}
+# Anticlockwise from the east.
+SIDES = (
+    Words("to the east", "東側"),
+    Words("to the north", "北側"),
+    Words("to the west", "西側"),
+    Words("to the south", "南側"),
+)
+# What is open, as the enquirer may see it.
+OPEN = {
+    "place": Words("Which place is meant", "どの場所か"),
+    "staff": Words("A check by staff", "職員による確認"),
+}
+# What is open, for the person who takes over.
+REASONS = {
+    "danger": Words("The words hint at danger to life", "人命に関わるおそれのある内容"),
+    "earlier danger": Words("An earlier turn hinted at danger", "先のやり取りに危険の兆候あり"),
+    "unsure": Words("No model could check for danger", "危険の有無をモデルで判定できず"),
+    "tells": Words("The enquirer may be reporting a blockage", "通行障害の通報を含む可能性"),
+    "unconfirmed": Words("An unconfirmed report is open there", "その場所に未確認の通報あり"),
+    "in doubt": Words("The closure awaits a check", "規制の内容または期間が確認待ち"),
+    "stale": Words("The closures may be out of date", "規制の情報が最新でないおそれ"),
+    "unknown place": Words("The place could not be identified", "場所を特定できず"),
+    "no evidence": Words("No page answers the question", "回答の根拠となる資料なし"),
+    "blocked": Words("The send guard blocked the answer", "送信前の検査で回答を差し止め"),
+}
+NOTE = {
+    "title": Words("Handed over from an enquiry", "問い合わせからの引き継ぎ"),
+    "asked": Words("Asked", "質問"),
+    "place": Words("Place", "場所"),
+    "confirmed": Words("Confirmed", "確認済み"),
+    "retrieved": Words("Retrieved", "参照した情報"),
+    "said": Words("Said", "伝えた内容"),
+    "open": Words("Open", "未解決"),
+    "nothing": Words("none", "なし"),
+    "report": Words("unconfirmed case {}", "未確認の案件 {}"),
+}
+
+
+def say(words: Words, lang: str | None, *values: object) -> str:
+    return (words.en if lang == "en" else words.ja).format(*values)
+
+
+def line(key: str, lang: str | None, *values: object) -> str:
+    return say(LINES[key], lang, *values)
