@@ -151,7 +151,7 @@ async def test_stats_do_not_compare_what_cannot_be_compared(log):
 async def test_discard_keeps_the_latest_decision_of_a_case(log):
     _, latest = [await log.decide(minor=True, days_ago=31) for _ in range(2)]
     needed = [column for column in cases.c if not column.nullable]
-    row = {column.name: False for column in needed} | {"created_at": clock.now()}
+    row = {c.name: clock.now() if c.name.endswith("_at") else False for c in needed}
     await log.core.database.write(
         lambda c: c.execute(cases.insert(), row | {"decision_id": latest})
     )
