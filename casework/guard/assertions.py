@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from casework.guard.mentions import Mention, Sheet, words
-from casework.guard.phrases import CAUSES, STATUSES
+from casework.guard.phrases import CAUSES, SIDES, STATUSES
 
 CLOSURES = ("closed", "closed to all", "closed to vehicles", "no way for vehicles")
 _ENTAILS = {
@@ -26,69 +26,100 @@ _ENTAILS = {
 
 # Japanese qualifies a word by what follows it, English mostly by what stands before it.
 _BREAK = words(
-    r"[。!?;\n、]|[.,](?: |$)|(?<=[すたんい])が|ため|ので|により|による|によって|"
+    r"[。!?;\n、]|[.,](?: |$)|(?<=[すたんい])が|ため|(?<!も)ので|により|による|によって|"
     r"\b(?:but|and|because|while|so|due to|although|after|with)\b"
 )
 _JA = [
-    ("", r"^(?:され|にな[るっ]|とな[るっ]|す|し|でき|の|が|を|に|ある|た|る|ない){0,4}(?:まで|次第|場合|際|とき|時[はに]|後|たら|れば|よう)"),
-    ("", r"^(?:隊|活動|作業|要請|を(?:要請|求め|待)|に(?:ついて|向|[ご]?注意)|のお知らせ|情報(?![はがも])|中(?<=救助中))"),
+    (
+        "",
+        r"^(?:され|にな[るっ]|とな[るっ]|す|し|でき|の|が|を|に|ある|た|る|ない){0,4}(?:まで|次第|"
+        r"場合|際|とき|時[はに]|後|たら|れば|よう[にお])",
+    ),
+    ("", r"^(?:隊|活動|作業|要請|を(?:要請|求め|待)|に(?:ついて|向|[ご]?注意)|情報(?![はがも]))"),
     (
         "unknown",
-        r"^.{0,12}?(?:(?:情報|記録|報告|登録|連絡)(?:[はがも]|され|なし).{0,8}?(?:ません|ない|なし|おらず|なく)|(?:情報|記録)なし|"
-        r"不明|未確認|未定|確認中|調査中|調べて|確認(?:して(?:い|お)|(?:され|でき|が取れ)て?(?:い|おり)?(?:ません|ない))|"
-        r"[分わ]か(?:りません|らない|っていません)|かどうか|有無|(?:見込み|見通し|めど|目処|予定)[はがも].{0,5}(?:ません|ない)|"
+        r"^.{0,12}?(?:(?:情報|記録|報告|登録|連絡)(?:[はがも]|され|なし).{0,8}?(?:ません|ない|"
+        r"なし|おらず|なく)|(?:情報|記録)なし|"
+        r"不明|未確認|未定|確認中|調査中|調べて|"
+        r"確認(?:して(?:い|お)|(?:され|でき|が取れ)て?(?:い|おり)?(?:ません|ない))|"
+        r"[分わ]か(?:りません|らない|っていません)|かどうか|有無|"
+        r"(?:見込み|見通し|めど|目処|予定)[はがも].{0,5}(?:ません|ない)|"
         r"(?:意味|保証|こと)(?:する(?:もの)?)?(?:では|しま|はでき|を示すものでは)|とは限)",
     ),
     (
         "not",
-        r"^(?:者|人|など|等|の方|た[人方]|した[人方]|をした[人方]|られた[人方]|れた[人方]|区間|箇所|の必要)?[はがもにでをと: ]{0,3}"
-        r"(?:特に|まだ|現在|今のところ|誰も|一人も)?(?:され|し|なっ|られ|れ|出|発生し|でき|行っ|行われ|実施し|設け(?:られ)?|見つか[っり])?"
-        r"(?:て[はも]?)?(?:い|おり|あり|ござい)?(?:ません|な[いくし]|無[いくし]|おらず|ず|不可|不能)",
+        r"^(?:者|人|など|等|の方|た[人方]|した[人方]|をした[人方]|られた[人方]|れた[人方]|区間|"
+        r"箇所|の必要)?[はがもにでをと: ]{0,3}"
+        r"(?:特に|まだ|現在|今のところ|誰も|一人も)?(?:され|し|なっ|られ|れ|出|発生し|でき|行っ|"
+        r"行われ|実施し|設け(?:られ)?|見つか[っり])?"
+        r"(?:て[はも]?)?(?:い|おり|あり|ござい)?(?:ません|な[いくし]|無[いくし]|おらず|ず|不可|"
+        r"不能)",
     ),
     ("possible", r"^.{0,8}?(?:おそれ|恐れ|可能性|かもしれ|危険[性が])"),
     ("planned", r"^(?:(?!まで|です|ます|おり).){0,14}?(?:予定|見込|見通し)"),
-    ("formerly", r"^(?:に|と|を)?(?:なっ|し|され|られ|れ)?(?:て(?:い(?:まし)?|おりまし)た|でした|だった)"),
+    (
+        "formerly",
+        r"^(?:に|と|を)?(?:なっ|し|され|られ|れ)?(?:て(?:い(?:まし)?|おりまし)た|でした|だった)",
+    ),
     ("soon", r"^(?:に|と|を)?(?:なります|します|されます|いたします|実施します|行います)"),
 ]
 _JA_MOODS = [(mood, re.compile(pattern)) for mood, pattern in _JA]
 _EN_UNKNOWN = words(
-    r"\bno (?:\w+ )?(?:information|reports?|records?|word|date|estimate|time)\b|\bon record\b|\bun(?:known|confirmed|clear|decided)\b|"
-    r"\bnot (?:yet )?(?:been )?(?:known|confirmed|recorded|mean|decided|guarantee)|\bwhether\b|n't (?:know|mean)|\bnot know|"
-    r"\bbeing (?:checked|confirmed|investigated)|\bno \w+ (?:\w+ ){0,3}(?:reported|recorded|confirmed)"
+    r"\bno (?:\w+ )?(?:information|reports?|records?|word|date|estimate|time)\b|\bon record\b|"
+    r"\bun(?:known|confirmed|clear|decided)\b|"
+    r"\bnot (?:yet )?(?:been )?(?:known|confirmed|recorded|mean|decided|guarantee)|\bwhether\b|"
+    r"n't (?:know|mean)|\bnot know|"
+    r"\bbeing (?:checked|confirmed|investigated)|"
+    r"\bno \w+ (?:\w+ ){0,3}(?:reported|recorded|confirmed)"
 )
 _EN_NOT = words(r"\b(?:no|not|nobody|none|never|without|cannot|neither|nor)\b|n't\b")
 _EN = [
     ("", r"\b(?:if|once|when|unless)\b|\buntil (?:\w+ ){0,4}$|\b(?:being|awaiting|for) $"),
     ("possible", r"\b(?:(?-i:may)|might|could|possibl[ey]|risk of)\b(?! pass| cross)"),
-    ("planned", r"\b(?:will(?! (?:remain|stay|continue))|(?:expected|scheduled|planned|plans?|due|set|going)\b(?! to (?:remain|stay))|to be)\b"),
+    (
+        "planned",
+        r"\b(?:will(?! (?:remain|stay|continue))|"
+        r"(?:expected|scheduled|planned|plans?|due|set|going)\b(?! to (?:remain|stay))|to be)\b",
+    ),
     ("formerly", r"\b(?:had been|previously|earlier|which was)\b"),
 ]
 _EN_MOODS = [(mood, words(pattern)) for mood, pattern in _EN]
 _EN_AFTER = [
-    ("not", words(r"^(?::| is| are)? (?:none|no\b|not (?:available|possible)|unavailable)")),
+    ("not", words(r"^(?::| is| are)? (?:none|no$|not (?:available|possible)|unavailable)")),
     ("planned", words(r"^ (?:is |are )?(?:planned|scheduled|expected)")),
     ("", words(r"^ (?:teams?|crews?|workers|operations?|efforts?|is under ?way|in progress)")),
 ]
+_LISTED = words("[者人]?(?:や|・|及び|および)")
 _ONGOING = words(r"^(?:中|[にとを]?(?:なっ|し|され|実施し)て[いお]|[にと]?(?:なり|し)ました)")
+
+
+def of_a_road(mention: Mention) -> bool:
+    """Other assertions are about people, or about the event as a whole."""
+    return mention.kind == "status" and bool(re.search("closed|open|lane|way|pass", mention.value))
 
 
 def assertions(sheet: Sheet) -> Iterator[Mention]:
     found = [
         (kind, topic, denied, match.span())
-        for kind, phrases in (("status", STATUSES), ("cause", CAUSES))
+        for kind, phrases in (("status", STATUSES), ("cause", CAUSES), ("side", SIDES))
         for topic, denied, phrase in phrases
         for match in sheet.take(phrase)
         if topic
     ]
-    for kind, topic, denied, (start, end) in found:
-        mood = _mood(sheet, start, end, topic)
+    limit, later = len(sheet.text), "is"
+    for kind, topic, denied, (start, end) in sorted(found, key=lambda each: -each[3][0]):
+        if kind == "side":
+            yield Mention(kind=kind, start=start, end=end, value=topic)
+            continue
+        # In けが人や閉じ込めはありません both are denied; otherwise each phrase has its own words.
+        if not _LISTED.fullmatch(sheet.text[end:limit]):
+            later = _mood(sheet, start, end, topic, limit)
+        mood, limit = later, start
         if denied:
             mood = {"is": "not", "not": "is"}.get(mood, mood)
         if kind == "cause" and mood in ("formerly", "planned", "soon", ""):
             mood = "is"
-        if topic == "reopened" and mood == "not":
-            topic, mood = "closed", "is"
-        if topic == "open" and mood == "not":
+        if topic in ("reopened", "open") and mood == "not":
             topic, mood = "closed", "is"
         if mood:
             ongoing = bool(_ONGOING.match(sheet.after(end))) or "has been" in sheet.before(start)
@@ -96,9 +127,7 @@ def assertions(sheet: Sheet) -> Iterator[Mention]:
             yield _mention(kind, topic, mood, start, end, bool(timed) and not ongoing)
 
 
-def _mention(
-    kind: str, topic: str, mood: str, start: int, end: int, scheduled: bool
-) -> Mention:
+def _mention(kind: str, topic: str, mood: str, start: int, end: int, scheduled: bool) -> Mention:
     value = topic if mood in ("is", "soon") else f"{mood} {topic}"
     needs, offers = {value}, {value} | _ENTAILS.get(value, set())
     same = {topic} | _ENTAILS.get(topic, set())
@@ -123,13 +152,17 @@ def _mention(
     return Mention(kind=kind, start=start, end=end, value=value, needs=needs, offers=offers)
 
 
-def _mood(sheet: Sheet, start: int, end: int, topic: str) -> str:
+def _mood(sheet: Sheet, start: int, end: int, topic: str, limit: int) -> str:
     """How the phrase is meant: "is" when it is plainly asserted, "" when nothing is."""
     phrase = sheet.text[start:end]
     if not re.match("[a-zA-Z]", phrase[-1]):
-        tail = _BREAK.split(re.sub("(?<=[はもが])、", "", sheet.after(end)))[0]
+        tail = _BREAK.split(re.sub("(?<=[はもが])、", "", sheet.after(end, min(40, limit - end))))[
+            0
+        ]
+        if topic not in ("injured", "trapped", "safe") and re.match("で(?![はすしあき])", tail):
+            return "is"
         return next((mood for mood, pattern in _JA_MOODS if pattern.match(tail)), "is")
-    head = _BREAK.split(_plain(sheet.before(start, 90)))[-1]
+    head = _BREAK.split(_plain(sheet.before(start, 90)))[-1].rpartition(":")[2]
     tail = _BREAK.split(_plain(sheet.after(end, 60)))[0]
     # These phrases span their own verb, and with it their negation and tense.
     spans = topic in ("reopened", "pedestrians may pass") and "no longer" not in phrase.lower()

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 STRUCK = "\ufffc"
+# The kind of what may be a name: it supports one in a draft, but is no claim itself.
+WORD = "word"
 _SAME = str.maketrans(
     dict.fromkeys("‐‑‒–—―−", "-") | {"〜": "~", "’": "'", "\r": "\n", "\t": " ", STRUCK: " "}
 )
@@ -40,7 +42,8 @@ class Sheet:
         text = unicodedata.normalize("NFKC", raw.encode(errors="replace").decode())
         # An invisible character must not hide a claim by splitting it.
         text = "".join(c for c in text.translate(_SAME) if unicodedata.category(c) != "Cf")
-        self.text = re.sub(" {2,}", " ", text)
+        text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+        self.text = re.sub("[ _]+", " ", text)
         self._left = list(self.text)
 
     @property

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from casework.guard.analyser import Token, tokens
-from casework.guard.mentions import STRUCK, Mention, Sheet, words
+from casework.guard.mentions import STRUCK, WORD, Mention, Sheet, words
 from casework.guard.numerals import ENGLISH, KANJI, SHORT, whole
 from casework.guard.romaji import romaji_key
 
 # What a name may end in, in Japanese and in English.
 _ROADS = {
     "bridge": ("大橋|橋", "bridge"),
-    "street": ("通り|通|街道|道路|筋|線|ロード|ライン|林道|農道", "street|st|dori|avenue|ave"),
+    "street": (
+        "通り|通|街道|道路|筋|号線|号|線|ロード|ライン|林道|農道",
+        "street|st|dori|avenue|ave",
+    ),
     "road": ("自動車道|バイパス", "road|rd|line|highway|expressway|bypass|boulevard|lane"),
     "underpass": ("アンダーパス|地下道|ガード|アンダー", "underpass"),
     "tunnel": ("トンネル|隧道", "tunnel"),
@@ -28,28 +31,43 @@ _PLACES = {
     "hospital": ("病院", "hospital"),
     "river": ("川", "river"),
     "city": ("市|県|郡", "city|prefecture"),
-    "town": ("丁目|地区|団地|町|村|区|丘|台|神社|寺|港|ダム", "town|village|ward|district|area"),
+    "town": (
+        "丁目|地区|団地|町|村|区|丘|台|神社|寺|港|ダム|[沢谷山島浜池]",
+        "town|village|ward|district|area",
+    ),
 }
 _KINDS = _ROADS | _PLACES
 _ENDING = re.compile("(?:" + "|".join(ja for ja, _ in _KINDS.values()) + ")$")
 # Common nouns that end as names do.
 _COMMON = re.compile(
-    r"(?:車線|電線|[幹路沿無有回視光直曲白前伏脱]線|上下線|[上下]り線|[交普共開不流直貫]通|見通|"
+    r"(?:[信番記符]号|[登火裏下]山|ため池|電池|砂浜|沢山|車線|電線|"
+    r"[幹路沿無有回視光直曲白前伏脱]線|上下線|[上下]り線|[交普共開不流直貫]通|見通|"
     r"^(?:歩道|横断歩道|高架|陸|鉄|仮|吊り?|跨線)橋|^河川|土台|^高台|市町村|都道府県|^都市|"
     r"^(?:幹線|生活|高速|一般|主要|接続|緊急輸送|有料|山間)道路|(?:予定|従来|通常|時間|計画|指示|"
     r"案内|下記|以下|標識|誘導|平常|元|人|車|裏|表)通り|^(?:上り|下り|急)坂|^(?:地区|地下道)|"
-    r"^(?:コール|避難|情報|防災)センター|ライフライン|オンライン|ガイドライン|^[本全同各両当他][橋線市区])$"
+    r"^(?:コール|避難|情報|防災)センター|ライフライン|オンライン|ガイドライン|"
+    r"^[本全同各両当他][橋線市区])$"
 )
 # Words that stand against a name without being part of it.
 _APART = re.compile(
-    r"現在|付近|周辺|近く|[国県市町村都府区]道|当該|該当|対象|一部|全面|全線|区間|通行止め?|通行|規制|"
+    r"現在|付近|周辺|近く|[国県市町村都府区]道|当該|該当|対象|一部|全面|全線|区間|通行止め?|通行|"
+    r"規制|"
     r"冠水|浸水|迂回路?|う回|解除|工事|本日|以降|以来|当面|終日|方面|地内|避難所|避難|場所|最寄り?|"
     r"[同各両当全約]|ごろ|頃|現場|影響|ため|うち|近隣|別|他|車両|歩行者|先ほど|今|午前|午後|訂正|"
-    r"速報|緊急|続報|注意|発生|倒木|崩落|被災|管理|担当|代替|時点|地点|なお|引き続き|現在地"
+    r"速報|緊急|続報|注意|発生|倒木|崩落|被災|管理|担当|代替|時点|地点|なお|引き続き|現在地|台風"
+)
+_CLASS = "[国県市町村都府区]道"
+_BESIDE = re.compile(
+    rf"{_CLASS}(?![路])|付近|周辺|"
+    rf"(?<=[校駅館園院橋点所り])(?:前|手前|[東西南北][側詰])(?![通線橋町交公])"
+)
+_BEFORE_NO = re.compile(
+    "[一二三四五上中下]|(?!すべて|ほか|ちかく|となり|[こそあ]ちら|いつも)[ぁ-ん]{2,}"
 )
 _ROUTE = words(
-    rf"(?:(?P<ja>[国県市町村都府区道]道) ?第? ?(?P<a>{SHORT})(?: ?号線?)?(?![\d丁条本]|(?<!\d)(?<![号線])[一-龥])"
-    rf"|(?P<b>{SHORT})号線?(?![橋棟機車])|\b(?:(?P<en>national|prefectural|city|municipal) "
+    rf"(?:(?P<ja>[国県市町村都府区道]道) ?第? ?(?P<a>{SHORT})(?: ?号線?)?(?![\d丁条本]|"
+    rf"(?<!\d)(?<![号線])[一-龥])"
+    rf"|\b(?:(?P<en>national|prefectural|city|municipal) "
     rf"(?:route|road|highway)|route|highway) (?:no\.? ?)?(?P<c>\d{{1,5}}|{ENGLISH}))"
 )
 _CLASSES = dict.fromkeys(("県道", "都道", "府道", "道道"), "prefectural") | {
@@ -57,6 +75,9 @@ _CLASSES = dict.fromkeys(("県道", "都道", "府道", "道道"), "prefectural"
     "市道": "city",
     "municipal": "city",
 }
+_SHOUTED = re.compile(
+    r"\b[A-Z]{2,30}(?: [A-Z]{2,30}){0,3}? (?:ROAD|STREET|AVENUE|BRIDGE|UNDERPASS|TUNNEL)\b"
+)
 _WORD = r"[A-ZĀ-Ū][a-zāīūēō]{1,30}(?:-[A-Za-zāīūēō]{1,30}){0,3}"
 _CAPITALS = re.compile(
     rf"(?<![A-Za-z]){_WORD}(?: (?:No\. ?\d{{1,2}} )?{_WORD}){{0,6}}"
@@ -70,6 +91,7 @@ _NO_NAME = words(
     r"currently|closed|closure|reopened|open|update|notice|correction|urgent|alert|warning|note|"
     r"detour|flooding|flooded|follow|all|one|single|is|are|can|do|while|although|part|along|i|"
     r"japan|standard|time|english|japanese|michiban|traffic|our|your|each|every|another|"
+    r"expect|cross|using|approaching|entering|regarding|attention|caution|reopening|closing|"
     r"national|prefectural|municipal|case|nearest|its|which|what|any|some)(?: |$))+"
 )
 
@@ -77,7 +99,7 @@ _NO_NAME = words(
 def routes(sheet: Sheet) -> Iterator[Mention]:
     for match in sheet.take(_ROUTE):
         word = (match["ja"] or match["en"] or "").lower()
-        route = f"route {whole(match['a'] or match['b'] or match['c'])}"
+        route = f"route {whole(match['a'] or match['c'])}"
         value = f"{_CLASSES.get(word, word)} {route}".strip()
         start, end = match.span()
         yield Mention(kind="name", family="road", start=start, end=end, value=value, offers={route})
@@ -85,11 +107,26 @@ def routes(sheet: Sheet) -> Iterator[Mention]:
 
 def names(sheet: Sheet) -> Iterator[Mention]:
     left = sheet.left
-    for run in _runs(tokens(left)):
-        yield from _names_in(run)
-    for match in _CAPITALS.finditer(left):
+    # The analyser would join these to a name in some sentences and not in others.
+    for run in _runs(tokens(_BESIDE.sub(lambda match: STRUCK * len(match[0]), left))):
+        for each in _names_in(run):
+            yield _classed(each, sheet.before(each.start, 3).strip()[-2:])
+    for match in (*_CAPITALS.finditer(left), *_SHOUTED.finditer(left)):
         if name := _english(sheet, match):
             yield name
+
+
+def _classed(name: Mention, word: str) -> Mention:
+    """市道若葉線 is not 県道若葉線, but either may be the 若葉線 of a source that gives no class."""
+    if number := re.fullmatch(r"第?(\d+)号線", name.value):
+        name.value = f"route {number[1]}"
+        name.needs = name.offers = {name.value}
+    elif re.fullmatch(_CLASS, word):
+        name.offers.add(word + name.value)
+        name.needs = name.needs - {name.value} | {word + name.value, f"any {name.value}"}
+    else:
+        name.offers.add(f"any {name.value}")
+    return name
 
 
 def _runs(found: Sequence[Token]) -> Iterator[list[Token]]:
@@ -115,7 +152,7 @@ def _joins(token: Token, run: Sequence[Token], following: str) -> bool:
     if word in ("が", "ヶ", "ケ", "ノ"):
         return bool(run) and (word != "が" or following in ("丘", "岡", "原", "崎"))
     if word == "の":
-        return len(run) == 1 and run[0].text in KANJI + "上中下" and following in ("橋", "坂")
+        return bool(_BEFORE_NO.fullmatch(_spelled(run))) and following in ("橋", "坂", "大橋")
     # A name that the dictionary lacks is taken for any part of speech: ゆめみ橋.
     modifies = token.pos[0] in ("助詞", "助動詞", "連体詞", "接続詞") or token.pos[5][:2] in (
         "連体",
@@ -159,9 +196,12 @@ def _japanese(run: Sequence[Token]) -> Mention:
     text = _spelled(run)
     value = re.sub(f"[{KANJI}]+", lambda m: str(whole(m[0])), text)
     value = re.sub("(?<=.)[ヶケ](?=[一-龥])", "が", re.sub("通$", "通り", value))
+    value = re.sub("号$", "号線", value)
     kind = next((k for k, (ja, _) in _KINDS.items() if re.search(f"(?:{ja})$", text)), "")
     readings = [
-        str(whole(t.text)) if re.fullmatch(SHORT, t.text) and "丁目" in text else t.reading or t.text
+        str(whole(t.text))
+        if re.fullmatch(SHORT, t.text) and "丁目" in text
+        else t.reading or t.text
         for t in run
     ]
     full = romaji_key("".join(readings))
@@ -197,8 +237,7 @@ def _english(sheet: Sheet, match: re.Match[str]) -> Mention | None:
         return None
     # Any word has a capital at the start of a sentence or a label.
     opens = not re.search(r"[a-z,] $", sheet.before(start)) or sheet.after(match.end(), 1) == ":"
-    if not ending and opens and not re.search("(?:bashi|hashi|machi|cho|chome)$", text):
-        return None
+    doubtful = not ending and opens and not re.search("(?:[bh]ashi|machi|cho|chome)$", text)
     word = ending[1].lower() if ending else ""
     kind = next((k for k, (_, en) in _KINDS.items() if re.fullmatch(en, word)), "")
     stem = text[: ending.start()] if ending else text
@@ -206,7 +245,7 @@ def _english(sheet: Sheet, match: re.Match[str]) -> Mention | None:
     value = f"{stem.lower().replace('-', ' ')} {word if word == 'street' else short}".strip()
     key = f"{romaji_key(stem)} {_group(kind)}".strip()
     return Mention(
-        kind="name",
+        kind=WORD if doubtful else "name",
         family="road" if kind in _ROADS or text.endswith("ashi") else "place",
         start=start,
         end=match.end(),

@@ -13,34 +13,53 @@ _BOTH = r"(?:も|とも|共に|いずれも)"
 
 # (what is asserted, whether the phrase itself denies it, the phrase)
 _STATUSES = [
-    ("", False, r"安全(?:の?確[保認]|な(?:場所|所|ところ)|[のにをへ上]|運転|第一|点検|対策)|ご安全"),
+    (
+        "",
+        False,
+        r"安全(?:の?確保|の?確認(?![済]|しま)|を確[保か]|を確認(?!しま|済|でき)|を最?優先|"
+        r"な(?:場所|所|ところ)|[のへ上]|に(?!通[行れ])|運転|第一|点検|対策)|ご安全",
+    ),
     ("", False, r"\b(?:stay|keep|be|to a|somewhere) safe\b|\bsafe (?:place|location|distance)"),
     ("", False, r"\bclose (?:to(?! (?:all|traffic|vehicles|cars))|by|attention)\b"),
     ("", False, r"(?:避難所|窓口)[をがは]閉鎖|\b(?:shelter|office)s? (?:is|are) open\b"),
-    ("reopened", False, rf"(?:(?:全面|車両)?{_CLOSED}|(?:片側)?交互通行|規制)[^。、\n]{{0,24}}?解除"),
+    (
+        "reopened",
+        False,
+        rf"(?:(?:全面|車両)?{_CLOSED}|(?:片側)?交互通行|"
+        rf"規制)(?:(?![でま]す)[^。、\n]){{0,24}}?解除",
+    ),
     ("reopened", False, r"(?<!警報[はがを])(?<!指示[はがを])解除|再開|開通|復旧(?!作業|工事)|開放"),
     (
         "reopened",
         False,
         r"\b(?:closure|restriction)s?\b[^.;\n]{0,70}?\b(?:lifted|ended|removed|over)\b(?! \W)|"
         r"\blift(?:ed|s)?(?: the)?(?: \w+)? (?:closure|restriction)s?|\bre-?open(?:ed|s|ing)?\b|"
-        r"\bno longer (?:closed|blocked)|\bopen(?:ed)?(?: to traffic)? again|\b(?:resum|restor)ed?\b",
+        r"\bno longer (?:closed|blocked)|\bopen(?:ed)?(?: to traffic)? again|"
+        r"\b(?:resum|restor)ed?\b",
     ),
     (
         "one lane",
         False,
-        r"片側(?:交互)?(?:通行|規制)(?!止)|片側(?:通行止め?|のみ|[1一]車線)(?:通行)?|交互(?:に)?通行|片側交互|"
-        r"[1一]車線(?:のみ|だけ)?(?:通行(?:可能?|でき)?)?|車線(?:規制|減少)|\balternat(?:ing|e|ely)\b|"
-        r"\b(?:one|single|1)[ -]lane(?: (?:is |remains )?(?:open|closed|passable))?|\blane (?:closure|restriction)",
+        r"片側(?:交互)?(?:通行|規制)(?!止)|片側(?:通行止め?|のみ|[1一]車線)(?:通行)?|"
+        r"交互(?:に)?通行|片側交互|"
+        r"[1一]車線(?:のみ|だけ)?(?:通行(?:可能?|でき)?)?|車線(?:規制|減少)|"
+        r"\balternat(?:ing|e|ely)\b|"
+        r"\b(?:one|single|1)[ -]lane(?:(?: of [^.,;]{1,40}?)? (?:is |remains |will be )?"
+        r"(?:open|closed|passable))?|\blane (?:closure|restriction)",
     ),
     ("one way", False, r"一方通行|\bone-way\b(?! alternat)"),
+    ("cycles may pass", False, rf"(?<![と・や])自転車(?:のみ|だけ)?[はも]?{_PASS}"),
+    ("emergency vehicles may pass", False, rf"緊急車両(?:のみ|だけ)?[はも]?{_PASS}"),
     (
         "closed to all",
         False,
-        rf"(?:全面的?に?|完全に)(?:{_CLOSED}|{_CANNOT})|{_WALKER}[^。、\n]{{0,8}}{_BOTH}、?(?:{_CLOSED}|{_CANNOT})|"
+        rf"(?:全面的?に?|完全に)(?:{_CLOSED}|{_CANNOT})|"
+        rf"{_WALKER}[^。、\n]{{0,8}}{_BOTH}、?(?:{_CLOSED}|{_CANNOT})|"
         rf"{_WALKER}(?:を含め|も含め)て?、?(?:{_CLOSED}|{_CANNOT})|"
-        r"\b(?:fully|completely|entirely|totally) (?:closed|blocked)|\b(?:full|complete|total)(?: road)? closure|"
-        rf"\bclosed (?:completely|to (?:all(?! {_EN_CAR})|everyone|(?:both )?{_EN_CAR} and {_EN_WALKER}|"
+        r"\b(?:fully|completely|entirely|totally) (?:closed|blocked)|"
+        r"\b(?:full|complete|total)(?: road)? closure|"
+        rf"\bclosed (?:completely|"
+        rf"to (?:all(?! {_EN_CAR})|everyone|(?:both )?{_EN_CAR} and {_EN_WALKER}|"
         rf"(?:both )?{_EN_WALKER} and {_EN_CAR}))",
     ),
     (
@@ -53,7 +72,7 @@ _STATUSES = [
         "closed to vehicles",
         False,
         rf"{_CAR}(?:のみ|だけ)?[がの]?{_CLOSED}|{_CAR}(?:のみ|だけ)[はが]?(?:{_CLOSED}|{_CANNOT})|"
-        rf"\bclosed (?:only )?(?:to|for) {_EN_CAR}",
+        rf"\bclosed (?:only )?(?:to|for) {_EN_CAR}(?! in both)|\b{_EN_CAR} only\b",
     ),
     (
         "no way for vehicles",
@@ -77,12 +96,29 @@ _STATUSES = [
     (
         "closed",
         False,
-        rf"{_CLOSED}|{_CANNOT}|通行を(?:止め|禁止)|不通|\bclos(?:ed|ures?|es?|ing)\b|\bimpassable\b|\bblocked\b|"
+        rf"{_CLOSED}|{_CANNOT}|利用(?:でき|いただけ)(?:ません|ない)|通行を(?:止め|禁止)|不通|"
+        rf"\bclos(?:ed|ures?|es?|ing)\b|\bimpassable\b|\bblocked\b|"
         r"\bshut\b|\b(?:cannot|can't|unable to) (?:be )?(?:pass|cross|get through|used?|drive)|"
-        r"\bnot (?:passable|open)\b|\bno (?:through traffic|entry)",
+        r"\bnot (?:passable|open)\b|\bno (?:through traffic|entry)|"
+        r"\b(?:no \w+|nobody) (?:can|may) (?:pass|cross|get through|use)|"
+        r"\bnot possible to (?:pass|cross)",
     ),
-    ("open", False, rf"{_PASS}|\bopen\b|\bpassable\b|\bcan (?:now |still )?(?:pass|cross|get through)"),
-    ("dead", False, r"死亡|死者|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)"),
+    (
+        "open",
+        False,
+        rf"{_PASS}|通行に(?:支障|問題|影響)[はがも]?(?:ありません|な[いし])|"
+        rf"(?:通常|平常)(?:どおり|通り)(?:ご?利用|です)|"
+        r"\bopen(?:ed)?\b|\bpassable\b|"
+        r"\b(?:can|may) (?:now |still )?(?:pass|cross|get through|drive|be used)|"
+        r"\bcan (?:now |still )?use(?= \W)|\bis (?:now )?clear\b|\bflowing normally|"
+        r"\bback to normal",
+    ),
+    ("confirmed", False, r"確認済|\bconfirmed on (?:site|the spot)"),
+    (
+        "dead",
+        False,
+        r"死亡|死者|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)",
+    ),
     ("missing", False, r"行方不明|\bmissing\b"),
     ("injured", True, r"無傷|\bun(?:hurt|injured|harmed)\b"),
     ("seriously injured", False, r"重傷|重体|大けが|\bserious(?:ly)? (?:injur\w+|hurt)"),
@@ -92,20 +128,39 @@ _STATUSES = [
         r"(?:(?<![だ付わ向掛かつ])けが|ケガ|怪我)人?|負傷者?|軽傷|人的被害|死傷者|"
         r"\b(?:injur(?:ed|y|ies)|hurt|casualt(?:y|ies)|wounded)\b",
     ),
-    ("trapped", False, r"閉じ込め|取り残さ|立ち?往生|孤立|動けな[いく]|\b(?:trapped|stranded|stuck|cut off)\b"),
+    (
+        "trapped",
+        False,
+        r"閉じ込め|取り残さ|立ち?往生|孤立|動けな[いく]|\b(?:trapped|stranded|stuck|cut off)\b",
+    ),
+    (
+        "being rescued",
+        False,
+        r"救[助出](?:活動|作業)?(?:中|[をが](?:行って|続[けい]て|行われて|して)い)|\bbeing rescued|"
+        r"\brescue(?: \w+)? (?:is |are )?(?:under ?way|in progress)",
+    ),
     ("rescued", False, r"救助|救出|助け出|\brescued?\b|\bpulled out\b"),
     ("safe", False, r"安全|無事|危険[はが](?=あり?ません|ない)|\bsafe(?:ly)?\b|\bno danger\b"),
-    ("detour", False, r"(?:迂回|う回)(?:路|ルート)?|回り道|\bdetours?\b|\bdiversions?\b|\balternative route|\bway a?round"),
+    (
+        "detour",
+        False,
+        r"(?:迂回|う回)(?:路|ルート)?|回り道|\bdetours?\b|\bdiversions?\b|\balternative route|"
+        r"\bway a?round",
+    ),
 ]
 STATUSES = [(value, denied, words(phrase)) for value, denied, phrase in _STATUSES]
 
 _CAUSES = {
-    "flooding": r"冠水|浸水(?!想定)|水没|洪水(?!浸水|ハザ)|氾濫|水に[浸つ]か|水が(?:たま|溜ま|あふれ)|"
-    r"\bflood(?:ed|ing|s|waters?)?\b(?! (?:hazard|zone|map|risk))|\b(?:under ?|standing )water|\b(?:submerged|inundat\w+)",
-    "landslide": r"土砂(?!災害警戒)|[が崖]け?崩れ|地[す滑]べ?り|(?:法面|のり面|斜面)[のが]?崩[落壊れ]|土石流|"
+    "flooding": r"冠水|浸水(?!想定)|水没|洪水(?!浸水|ハザ)|氾濫|水に[浸つ]か|"
+    r"水が(?:たま|溜ま|あふれ)|"
+    r"\bflood(?:ed|ing|s|waters?)?\b(?! (?:hazard|zone|map|risk))|\b(?:under ?|standing )water|"
+    r"\b(?:submerged|inundat\w+)",
+    "landslide": r"土砂(?!災害警戒)|[が崖]け?崩れ|地[す滑]べ?り|"
+    r"(?:法面|のり面|斜面)[のが]?崩[落壊れ]|土石流|"
     r"\b(?:land|mud)sli[dp]e?s?\b|\bslope (?:failure|collapse)|\bdebris flow",
     "rockfall": r"落石|\brock ?falls?\b|\bfall(?:en|ing) rocks?",
-    "fallen tree": r"倒木|[木樹]が倒れ|倒れた木|\b(?:fallen|downed) trees?|\btrees? (?:ha(?:s|ve) )?f[ae]ll",
+    "fallen tree": r"倒木|[木樹]が倒れ|倒れた木|\b(?:fallen|downed) trees?|"
+    r"\btrees? (?:ha(?:s|ve) )?f[ae]ll",
     "collapse": r"陥没|崩落|崩壊|\bsinkholes?\b|\bcollapsed?\b|\bcaved?[ -]in\b|\bsubsidence\b",
     "accident": r"事故(?!防止)|衝突|\b(?:accident|crash|collision)",
     "works": r"(?<!復旧)工事|\b(?:road ?works?|construction|maintenance)\b",
@@ -123,4 +178,14 @@ _CAUSES = {
     "gas leak": r"ガス漏れ|\bgas leak",
     "water main": r"水道管|\bwater (?:main|pipe)",
 }
+_SIDES = {
+    "inbound": r"上り(?!坂)|\binbound\b",
+    "outbound": r"下り(?![坂るてま])|\boutbound\b",
+    "upstream": r"上流|\bupstream\b",
+    "downstream": r"下流|\bdownstream\b",
+} | {
+    side: rf"{kanji}(?:側|詰|行き?|向き|方向|へ)|\b{side}(?:bound|ern| side| end| of)\b"
+    for kanji, side in zip("東西南北", ("east", "west", "south", "north"), strict=True)
+}
+SIDES = [(value, False, words(phrase)) for value, phrase in _SIDES.items()]
 CAUSES = [(value, False, words(phrase)) for value, phrase in _CAUSES.items()]

@@ -30,6 +30,7 @@ _UNITS = [
     (r"年間?|years?", "years", "1"),
     (r"%|パーセント|per ?cent", "%", "1"),
     (r"割", "%", "10"),
+    (r"°C|度|degrees?", "degrees", "1"),
     (r"円|yen", "yen", "1"),
     (
         r"人|名|people|persons?|residents?|pedestrians?|drivers?|passengers?|workers?|"
@@ -58,7 +59,8 @@ _PHONE = words(
     r"(?<![\d.])(?:(?:\+81[ -]?|\(?0)\d{1,4}[-() ー]{1,2}\d{1,4}[-) ー]\d{3,4}|0\d{9,10})(?!\d)"
 )
 _IDIOM = re.compile(
-    "十分(?=[なにごだで注気警確]|$)(?!で[到着])|一人(?:ひとり|一人|暮|で|も)|一日も|一分一秒|一本道"
+    "十分(?=[なにごだで注気警確]|$)(?!で[到着])|一人(?:ひとり|一人|暮|で|も)|一日も|一度|一回り|"
+    "一つ[ひ一]|一分一秒|一本道"
 )
 _NAME_GOES_ON = re.compile("[一-龥]{0,2}(?:橋|通り|町|丁目|坂|線|川|市|交差点|トンネル|小学校)")
 _NATIVE = words("ひとり(?![でひも])|ふたり")
@@ -114,8 +116,8 @@ def quantities(sheet: Sheet, proper: set[int]) -> Iterator[Mention]:
 def _is_no_quantity(sheet: Sheet, match: re.Match[str], proper: set[int]) -> bool:
     numeral, unit = match["n"].lower(), match["unit"]
     before, after = sheet.before(match.start()), sheet.after(match.end())
-    if before.endswith("第") or re.match(" ?(?:丁目|-?chome|号[橋棟]|条)", after, re.IGNORECASE):
-        return True
+    if before.endswith("第") or re.match(" ?(?:丁目|-?chome|号|条)", after, re.IGNORECASE):
+        return not before.endswith("台風")
     if numeral[0] in KANJI and not re.search(r"\d", numeral):
         idiom = _IDIOM.match(sheet.after(match.start())) and not re.search("[約そ歩で]$", before)
         return not unit or bool(idiom) or numeral == "万" or in_name(sheet, match, proper)

@@ -1,13 +1,12 @@
 """Reading a text: its mentions, and the road and the role that each belongs to."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from casework.guard.analyser import tokens
-from casework.guard.assertions import CLOSURES, assertions
-from casework.guard.mentions import Mention, Sheet, words
+from casework.guard.assertions import CLOSURES, assertions, of_a_road
+from casework.guard.mentions import WORD, Mention, Sheet, words
 from casework.guard.names import names, routes
 from casework.guard.quantities import addresses, quantities
 from casework.guard.times import times
@@ -19,14 +18,29 @@ _PAUSE = words(
 _AND = words(r" ?(?:と|や|、|・|及び|および|,|,? and)、? ?(?:the |[国県市]道)?")
 _LANDMARK_AFTER = words(r"の?(?:付近|周辺|近く|手前|前|から|まで|方面|[東西南北][側詰]|間|~|\))")
 _LANDMARK_BEFORE = words(r"(?:\b(?:near|between|from|towards?|past|of(?<=[ht] of))(?: the)? |~)$")
-_DETOUR_AFTER = words(r"(?:方面)?(?:[へにを]と?(?:迂回|う回|お?回|ご?利用|お?使|通っ)|を?経由|[がは](?:迂回|う回)路(?:で|と|に)| as (?:a|the) detour)")
-_DETOUR_BEFORE = words(
-    r"(?:(?:迂回|う回)(?:路|ルート|先)?(?:は|として|:)、? ?(?:[国県市]道)?|\b(?:via|use|take|using|detour(?: is| route is|:)?(?: along| on)?) (?:the )?)$"
+_DETOUR_AFTER = words(
+    r"(?:方面)?(?:[へにを]と?(?:迂回|う回|お?回|ご?利用|お?使|通っ)|を?経由|"
+    r"[がは](?:迂回|う回)路(?:で|と|に)| as (?:a|the) detour)"
 )
-_UNTIL_AFTER = words(r"(?:頃|ごろ)?(?:まで|迄|(?:に|を|から|より|には|をもって|をもちまして)?、?(?:通行止めを|通行を)?(?:解除|再開|開通|通行でき(?!ま?[せな])|通行可))")
+_DETOUR_BEFORE = words(
+    r"(?:(?:迂回|う回)(?:路|ルート|先)?(?:は|として|:)、? ?(?:[国県市]道)?|"
+    r"\b(?:via|use|take|using|detour(?: is| route is|:)?(?: along| on)?) (?:the )?)$"
+)
+_UNTIL_AFTER = words(
+    r"(?:頃|ごろ)?(?:まで|迄|(?:に|を|から|より|には|をもって|"
+    r"をもちまして)?、?(?:(?:[^。、の]{1,14}[のは])?(?:通行止め|規制|通行)[をはが])?(?:解除|再開|"
+    r"開通|(?:通行でき|通れ)(?!ま?[せな])|通行可))"
+)
 _FROM_AFTER = words(r" ?(?:頃|ごろ)?(?:から|より|以降|~|-|to\b|until\b)")
-_UNTIL_BEFORE = words(r"(?:\b(?:until|till|to|through|(?:reopen\w*|lifted) (?:at|on|from|by))|~|-|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |around |the )?$")
-_FROM_BEFORE = words(r"(?:\b(?:from|since|between|(?:start|beginn)ing(?: at)?)|開始(?:日時|時刻)?[:は]) ?(?:about |around |the )?$")
+_UNTIL_BEFORE = words(
+    r"(?:\b(?:until|till|to|through|"
+    r"(?:reopen\w*|lifted|open again|open to traffic)(?: to traffic)? (?:at|on|from|by|since|"
+    r"as of))|~|-|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |around |the )?$"
+)
+_FROM_BEFORE = words(
+    r"(?:\b(?:from|since|between|(?:start|beginn)ing(?: at)?)|開始(?:日時|時刻)?[:は]) ?(?:about |"
+    r"around |the )?$"
+)
 _JOINED = words(r"[ ,の]{0,2}(?:at |on |the )?")
 _MEASURES = {
     "depth": words(r"深|水位|\bdeep|\bdepth"),
@@ -51,13 +65,34 @@ def read(text: str) -> tuple[str, list[Mention]]:
     found = [*addresses(sheet), *times(sheet, proper), *routes(sheet)]
     found += quantities(sheet, proper)
     named = list(names(sheet))
+    doubtful = [each for each in named if each.kind == WORD]
+    named = [each for each in named if each.kind != WORD]
     for name in named:
         sheet.strike(name.start, name.end)
     found = sorted([*found, *named, *assertions(sheet)], key=lambda each: each.start)
     _give_roles(sheet, found)
     _attach(sheet, found)
+    found = _without_partial_openings(found)
     _supersede(found)
-    return sheet.text, found
+    return sheet.text, found + doubtful
+
+
+def read_sources(sources: Sequence[str]) -> list[Mention]:
+    """Sources are read apart, unless they list road after road, each followed by its facts."""
+    sections: list[tuple[Mention | None, list[Mention]]] = [(None, [])]
+    for source in sources:
+        found = read(source)[1]
+        first, *others = [each for each in found if each.kind != WORD] or [None]
+        if first and not others and first.family == "road" and not first.role:
+            sections.append((first, []))
+        sections[-1][1].extend(found)
+    headed = [(road, found) for road, found in sections if road]
+    if len(headed) > 1 and all(any(of_a_road(each) for each in found) for _, found in headed):
+        for road, found in headed:
+            for each in found:
+                if each.kind != "name":
+                    each.roads = each.roads or (road,)
+    return [each for _, found in sections for each in found]
 
 
 def _give_roles(sheet: Sheet, found: Sequence[Mention]) -> None:
@@ -142,6 +177,19 @@ def _attach(sheet: Sheet, found: Sequence[Mention]) -> None:
         for each in clause:
             if each.kind != "name":
                 each.roads, each.places, each.each = roads, places, listed
+
+
+def _without_partial_openings(found: Sequence[Mention]) -> list[Mention]:
+    """片側交互通行で通れます says one thing: that one lane is open."""
+    partial = {
+        id(b)
+        for pair in pairwise(each for each in found if each.kind == "status")
+        for a, b in (pair, pair[::-1])
+        if (a.value, b.value) == ("one lane", "open")
+        and a.roads is b.roads
+        and abs(a.start - b.start) < 40
+    }
+    return [each for each in found if id(each) not in partial]
 
 
 def _supersede(found: Sequence[Mention]) -> None:

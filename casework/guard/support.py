@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from casework.guard.assertions import of_a_road
 from casework.guard.mentions import Mention
 
-# These are said of a road. The others are said of people, or of the event as a whole.
-_OF_A_ROAD = ("closed", "open", "lane", "way", "pedestrians")
 _NO_NAME = ""
 
 
@@ -31,10 +30,11 @@ class Evidence:
         if claim.value.startswith("unknown "):
             # "No word of injuries" needs no source, but must not hide one that has word.
             topic = claim.value.removeprefix("unknown ")
-            known = self._said({topic}, claim.roads) and topic not in ("safe", "open")
+            told = {topic, "planned reopened"} if topic == "reopened" else {topic}
+            known = self._said(told, claim.roads) and topic not in ("safe", "open")
             return not known or self._said(claim.needs, claim.roads)
         groups = [(road,) for road in claim.roads] if claim.each else [claim.roads]
-        if claim.kind == "status" and any(word in claim.value for word in _OF_A_ROAD):
+        if of_a_road(claim):
             return all(self._road_status(claim, roads) for roads in groups)
         if not any(need in self._roles for need in claim.needs):
             return False

@@ -29,6 +29,7 @@ _DATES = [
         rf"(?:(?P<era>令和|平成|\b[RH])? ?(?P<y>{SHORT}|元) ?年 ?)?(?P<m>{SHORT}) ?月"
         rf"(?: ?(?P<d>{SHORT}) ?日)?",
         r"(?:\b(?P<era>[RH])|(?<!\d)(?=\d{4}))(?P<y>\d{1,4})[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)(?!\d)",
+        rf"{_DAY}(?= ?(?:-|~|to|and) ?\d\d?(?:st|nd|rd|th)? {_MONTH})",
         rf"{_DAY} (?:of )?{_MONTH}{_YEAR}",
         rf"{_MONTH}\.? (?:the )?{_DAY}{_YEAR}",
         r"(?<![\d/])(?P<m>\d\d?)/(?P<d>\d\d?)(?:/(?P<y>\d{4}))?(?![\d/])",
@@ -58,12 +59,13 @@ _HALF = (
 _CLOCKS = [
     words(pattern)
     for pattern in (
+        rf"{_PART}(?<![\d:.])(?P<h>\d\d?)"
+        r"(?= ?(?:~|-|to|and|until) ?\d\d?(?:時(?!間)|(?::\d\d)? ?[ap]\.?m\b))",
         rf"{_PART}(?P<h>{SHORT}) ?時(?![間的])(?: ?(?P<min>{SHORT}) ?分|(?P<thirty>半))?",
         rf"{_PART}(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d)?(?!\d)(?: ?{_HALF})?",
         rf"(?:(?P<past>half past|quarter past|quarter to) )?\b(?P<h>\d\d?|{WORD})"
         rf"(?:[. -](?P<min>(?<=\.)\d\d|{WORD}(?:-{WORD})?))?(?: o'clock)? ?{_HALF}",
         rf"\b(?P<h>\d\d?|{WORD}) o'clock",
-        rf"(?<![\d:.])(?P<h>\d\d?)(?= ?(?:~|-|to|and|until) ?(?:{chr(0xFFFC)}))",
         r"正午|(?:\b12 )?\b(?:noon|midday|midnight)\b",
     )
 ]

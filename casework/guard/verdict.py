@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from casework.guard.reading import read
+from casework.guard.mentions import WORD
+from casework.guard.reading import read, read_sources
 from casework.guard.support import Evidence
 
 _log = logging.getLogger(__name__)
@@ -13,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    # number, time, date, name, status, cause or address; "unchecked" when the guard failed.
+    # number, time, date, name, status, cause, side or address; "unchecked" when the guard failed.
     kind: str
     text: str
     value: str
@@ -36,7 +37,7 @@ def check(text: str, sources: Sequence[str]) -> Verdict:
     """Block the draft unless the sources support each of its claims. Blocking and thread-safe."""
     try:
         draft, mentions = read(text)
-        evidence = Evidence(each for source in sources for each in read(source)[1])
+        evidence = Evidence(read_sources(sources))
         claims = tuple(
             Claim(
                 kind=each.kind,
@@ -45,6 +46,7 @@ def check(text: str, sources: Sequence[str]) -> Verdict:
                 supported=evidence.supports(each),
             )
             for each in mentions
+            if each.kind != WORD
         )
     except Exception as error:
         # What could not be checked is not sent. The error's message may quote the text.
