@@ -82,12 +82,12 @@ def snapshot(connection: Connection, version: int) -> Snapshot:
 
 def has_closure(connection: Connection, case: Case) -> bool:
     """Whether the case's closure is in force, or will be when its period begins."""
-    return _row_of(connection, case) is not None
+    return row_of(connection, case) is not None
 
 
 def put_in_force(connection: Connection, case: Case) -> Change:
     """Give the case a closure, or bring the one that it has up to date with its report."""
-    before, entity = _row_of(connection, case), case.entity
+    before, entity = row_of(connection, case), case.entity
     restriction = restriction_of(entity)
     geometry = entity.get("location", {}).get("value")
     if box_of(geometry) is None:
@@ -133,7 +133,7 @@ def begin(connection: Connection, closure_id: int) -> Change:
 
 
 def end(connection: Connection, case: Case) -> Change:
-    if (row := _row_of(connection, case)) is None:
+    if (row := row_of(connection, case)) is None:
         return Change()
     if row.since is None:
         connection.execute(closures.delete().where(closures.c.id == row.id))
@@ -143,6 +143,11 @@ def end(connection: Connection, case: Case) -> Change:
     return Change([row.geometry] if row.modes else [])
 
 
-def _row_of(connection: Connection, case: Case) -> Row[Any] | None:
+def case_id_of(connection: Connection, closure_id: int) -> str | None:
+    return connection.scalar(select(closures.c.case_id).where(closures.c.id == closure_id))
+
+
+def row_of(connection: Connection, case: Case) -> Row[Any] | None:
+    """The case's closure, in force or planned."""
     query = closures.select().where(closures.c.case_id == case.id, closures.c.until.is_(None))
     return connection.execute(query).first()

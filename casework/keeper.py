@@ -34,6 +34,10 @@ class Keeper:
         self.settings = settings
         self.listeners: list[Listener] = []
         self.watchers: list[Watcher] = []
+        # Told of each alarm as it starts.
+        self.on_alarm: list[Callable[[Connection, Case], None]] = []
+        # Told the id of a case whose planned closure has come into force.
+        self.on_begin: list[Callable[[Connection, str], None]] = []
         self.rechecks = Queue(database, "rechecks")
         # Apart, so that no look-up delays an escalation.
         self.escalations = Queue(database, "escalations")
@@ -60,6 +64,9 @@ class Keeper:
         new_alarm = before is None or before.alarm_at != case.alarm_at
         if new_alarm and not case.report.historical:
             self.plan_escalation(connection, case)
+        if new_alarm and case.alarm_at:
+            for alarmed in self.on_alarm:
+                alarmed(connection, case)
         decision = decision or latest_decision(connection, case)
         for listener in self.listeners:
             listener(connection, case, decision)
@@ -95,6 +102,12 @@ class Keeper:
             if not self.rechecks.waiting_among(connection, [key]):
                 due_at = valid_to + timedelta(milliseconds=1)
                 self.rechecks.add(connection, [(key, payload)], due_at=due_at)
+
+    def begin_closure(self, connection: Connection, closure_id: int) -> None:
+        self.follow(connection, None, closures.begin(connection, closure_id))
+        for listener in self.on_begin:
+            if case_id := closures.case_id_of(connection, closure_id):
+                listener(connection, case_id)
 
     def end_closure(self, connection: Connection, case: Case) -> None:
         self.follow(connection, case, closures.end(connection, case))

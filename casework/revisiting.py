@@ -46,7 +46,7 @@ class Revisiting:
     async def handle(self, job: Job) -> None:
         if "begin" in job.payload:
             await self._database.write(
-                lambda c: self._keeper.follow(c, None, closures.begin(c, job.payload["begin"]))
+                lambda c: self._keeper.begin_closure(c, job.payload["begin"])
             )
         elif "recover" in job.payload:
             await self._recover(job.payload["recover"], job.key, job.payload["round"])

@@ -143,3 +143,43 @@ incidents = Table(
     Column("section", Text, index=True),
     Index("incidents_by_place", "south", "north", "west", "east"),
 )
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    # The kind of the first notice in a line of corrections.
+    Column("topic", Text, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("lang", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("drafter", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("claims", JSON, nullable=False),
+    # What it told people, to compare with the case for as long as it is `standing`.
+    Column("stated", JSON, nullable=False),
+    Column("standing", Boolean, nullable=False),
+    Column("ended_at", Timestamp),
+    # Unique, so that not even two instances can correct a notice twice.
+    Column("corrects", Text, unique=True),
+    Column("corrected_by", Text),
+    Column("reason", Text),
+    Column("created_at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+)
+
+notice_deliveries = Table(
+    "notice_deliveries",
+    metadata,
+    Column("notice_id", Text, ForeignKey("notices.id"), primary_key=True),
+    Column("channel", Text, primary_key=True),
+    Column("status", Text, nullable=False),
+    # From the first attempt on, it may have arrived.
+    Column("attempted", Boolean, nullable=False),
+    Column("sent_at", Timestamp),
+    Column("cause", Text),
+)

@@ -36,6 +36,7 @@ class Connector:
     def __init__(self, parts: Parts, reviews: Reviews, library: Library) -> None:
         self._parts = parts
         self._outgoing = Outgoing(parts)
+        self.send_alert = self._outgoing.notice_alerts.send
         sensors = self.sensors = Sensors(parts, self._outgoing.repair)
         self._queues = [sensors.queue]
         triage = Triage(parts, sensors)

@@ -1,4 +1,4 @@
-"""Cases, their decisions and history, the closures in force, and phone and situation reports."""
+"""Cases, their decisions and history, closures, phone and situation reports, and notices."""
 
 from alembic import op
 from sqlalchemy import (
@@ -120,4 +120,40 @@ def upgrade() -> None:
         Column("road", Text, index=True),
         Column("section", Text, index=True),
         Index("incidents_by_place", "south", "north", "west", "east"),
+    )
+    _create_notices()
+
+
+def _create_notices() -> None:
+    op.create_table(
+        "notices",
+        Column("seq", Integer, primary_key=True),
+        Column("id", Text, nullable=False, unique=True),
+        Column("case_id", Text, ForeignKey("cases.id"), nullable=False, index=True),
+        Column("kind", Text, nullable=False),
+        Column("topic", Text, nullable=False),
+        Column("audience", Text, nullable=False),
+        Column("lang", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("drafter", Text, nullable=False),
+        Column("status", Text, nullable=False, index=True),
+        Column("claims", JSON, nullable=False),
+        Column("stated", JSON, nullable=False),
+        Column("standing", Boolean, nullable=False),
+        Column("ended_at", String(24)),
+        Column("corrects", Text, unique=True),
+        Column("corrected_by", Text),
+        Column("reason", Text),
+        Column("created_at", String(24), nullable=False),
+        Column("by", Text, nullable=False),
+    )
+    op.create_table(
+        "notice_deliveries",
+        Column("notice_id", Text, ForeignKey("notices.id"), primary_key=True),
+        Column("channel", Text, primary_key=True),
+        Column("status", Text, nullable=False),
+        Column("attempted", Boolean, nullable=False),
+        Column("sent_at", String(24)),
+        Column("cause", Text),
     )

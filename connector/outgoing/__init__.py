@@ -15,6 +15,7 @@ from casework.history import Event
 from connector.outgoing.alerts import Alerts
 from connector.outgoing.courier import Courier
 from connector.outgoing.decision_entities import DecisionEntities
+from connector.outgoing.notice_alerts import NoticeAlerts
 from connector.outgoing.phone_entities import PhoneEntities
 from connector.outgoing.write_back import WriteBack
 from connector.parts import Parts
@@ -35,6 +36,7 @@ class Outgoing:
         courier = Courier()
         self._results = WriteBack(parts, courier)
         self._alerts = Alerts(parts, courier)
+        self.notice_alerts = NoticeAlerts(parts, courier)
         self._decisions = DecisionEntities(parts, courier)
         self._phoned = PhoneEntities(parts, courier, self._results)
         parts.desk.listeners.append(self._on_change)

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam
 
 from casework.cases import URGENT, Case, get_case
+from casework.notices.alarm_alerts import alarm_sent, alarm_text
 from casework.restriction import restriction_of
 from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
@@ -17,7 +18,6 @@ from engine.decisions import Decision
 from engine.profiles import Profile
 from engine.queues import Job
 
-_MAX_ROAD_NAME_CHARACTERS = 80
 _OF_CASE = alerts.select().where(alerts.c.case_id == bindparam("case"))
 _LATEST = _OF_CASE.order_by(alerts.c.number.desc()).limit(1)
 _THIS = (alerts.c.case_id == bindparam("case"), alerts.c.number == bindparam("nth"))
@@ -106,7 +106,7 @@ class Alerts:
         if self._parts.settings.shadow:
             connection.execute(alerts.update().where(*_THIS), this | {"held": True})
         else:
-            self.queue.renew(connection, f"urn:ngsi-ld:Alert:michiban-{case_id}-{number}", this)
+            self.queue.renew(connection, alert_urn(f"{case_id}-{number}"), this)
 
     async def send(self, job: Job) -> None:
         def read(connection: Connection) -> tuple[Case, Row[Any]]:
@@ -115,11 +115,12 @@ class Alerts:
 
         case, alert = await self._parts.database.read(read)
         report = case.entity
+        description = await alarm_text(self._parts.database, case, alert.number, alert.reason)
         values = {
             "category": "traffic",
             "subCategory": "roadClosed",
             "severity": alert.severity,
-            "description": ": ".join(filter(None, (alert.reason, _road_name(case)))),
+            "description": description,
             "dateIssued": clock.format_time(alert.issued_at),
             "validFrom": clock.format_time(alert.issued_at),
             "validTo": alert.ended_at and clock.format_time(alert.ended_at),
@@ -134,6 +135,7 @@ class Alerts:
         broker = self._parts.broker_of(bound_route(self._parts, case.report.route).route)
         with acting_for(case.id, job.id):
             await self._courier.put(broker, entity, report.get("location", {}).get("value"))
+        await self._parts.database.write(lambda c: alarm_sent(c, case, alert.number))
 
 
 def _reason(decision: Decision, profile: Profile) -> str:
@@ -145,9 +147,5 @@ def _reason(decision: Decision, profile: Profile) -> str:
     return "緊急の対応が必要 / Needs urgent attention"
 
 
-def _road_name(case: Case) -> str:
-    name = case.entity.get("roadName", {}).get("value")
-    if not isinstance(name, str):
-        return ""
-    short = " ".join(name.split())[:_MAX_ROAD_NAME_CHARACTERS]
-    return "".join(filter(str.isprintable, short))
+def alert_urn(notice_id: str) -> str:
+    return f"urn:ngsi-ld:Alert:michiban-{notice_id}"

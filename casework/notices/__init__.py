@@ -1,0 +1,1 @@
+"""Notices: drafted from a case, guarded, delivered, and corrected when they turn out wrong."""

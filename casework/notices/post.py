@@ -1,0 +1,159 @@
+"""Delivery: a queue for each channel, in order for each case."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from casework import cases
+from casework.notices import records
+from casework.notices.channels import AlertSettings, Channel, ChannelSettings, Message, open_channel
+from casework.notices.records import ALARMS, CLOSURE, FAILED, QUEUED, SENT, WITHDRAWN
+from casework.notices.settings import BROKER
+from engine import clock
+from engine.errors import InputError, MichibanError
+from engine.queues import Job, Queue
+from engine.store import Database
+from engine.tables import jobs
+
+# Given a notice's id and the job's.
+type AlertSender = Callable[[str, int], Awaitable[None]]
+
+_IN_FLIGHT = 2
+_LONGEST_RETRY_S = 15.0
+# A queue takes the longest due first, and ordinary jobs are due since 1970.
+_FIRST = datetime(1969, 1, 1, tzinfo=UTC)
+
+
+def hurry(connection: Connection, queue: Queue, key: str) -> None:
+    """Put the key's jobs before those of other keys, in the order that they have."""
+    waiting = (jobs.c.queue == queue.name, jobs.c.key == key, jobs.c.due_at.is_not(None))
+    connection.execute(jobs.update().where(*waiting).values(due_at=_FIRST))
+
+
+class Post:
+    def __init__(
+        self,
+        database: Database,
+        channels: Mapping[str, ChannelSettings],
+        send_alert: AlertSender | None,
+    ) -> None:
+        self._database = database
+        self._settings = channels
+        self._send_alert = send_alert
+        self.alert = next((n for n, c in channels.items() if isinstance(c, AlertSettings)), None)
+        if self.alert and send_alert is None:
+            raise InputError(f"the channel '{self.alert}' has the type alert, which needs a broker")
+        self._channels: dict[str, Channel] = {
+            name: open_channel(each)
+            for name, each in channels.items()
+            if not isinstance(each, AlertSettings)
+        }
+        self.queues = {
+            name: Queue(database, f"outbox.channel.{name}", longest_retry_s=_LONGEST_RETRY_S)
+            for name in channels
+        }
+
+    def groups(self, kind: str) -> dict[tuple[str, str], list[str]]:
+        """The channels that take a kind, by audience and language."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for name, each in self._settings.items():
+            # An alarm has its Alert entity already.
+            if kind in each.on and not (kind in ALARMS and name == self.alert):
+                found.setdefault((each.audience, each.lang), []).append(name)
+        return found
+
+    def add(self, connection: Connection, notice: records.Heading, channels: Iterable[str]) -> None:
+        for name in channels:
+            records.add_delivery(connection, notice.id, name, attempted=False)
+            self.queues[name].add(connection, [(notice.case_id, {"notice": notice.id})])
+            if notice.kind in (*ALARMS, records.CORRECTION):
+                hurry(connection, self.queues[name], notice.case_id)
+
+    def reached(self, connection: Connection, notice_id: str) -> list[str]:
+        """Where the notice has arrived, may have, or still will: where its correction goes."""
+        found = records.deliveries(connection, [notice_id])
+        told = (each.channel for each in found if each.attempted or each.status == QUEUED)
+        names = (self.alert if name == BROKER else name for name in told)
+        return [name for name in names if name and name in self.queues]
+
+    def withdraw(self, connection: Connection, notice_id: str) -> None:
+        """No further attempt is made. One that is under way may still succeed."""
+        for each in records.deliveries(connection, [notice_id]):
+            if each.status != SENT and each.channel != BROKER:
+                records.mark(connection, notice_id, each.channel, status=WITHDRAWN)
+        records.settle(connection, notice_id)
+
+    def end(self, connection: Connection, notice: Row[Any]) -> None:
+        """The notice no longer speaks for the case, so its Alert entity ends."""
+        records.change(connection, notice.id, standing=False, ended_at=clock.now())
+        if self.alert and notice.topic == CLOSURE:
+            for each in records.deliveries(connection, [notice.id]):
+                if each.channel == self.alert and each.attempted:
+                    job = (notice.case_id, {"notice": notice.id, "ends": True})
+                    self.queues[self.alert].add(connection, [job])
+
+    async def work(self) -> None:
+        async with AsyncExitStack() as stack:
+            for channel in self._channels.values():
+                stack.push_async_callback(channel.aclose)
+            async with asyncio.TaskGroup() as tasks:
+                for name, queue in self.queues.items():
+                    send = partial(self._send, name)
+                    tasks.create_task(queue.work(send, concurrency=_IN_FLIGHT))
+
+    async def _send(self, name: str, job: Job) -> None:
+        notice_id = job.payload["notice"]
+        if job.payload.get("ends") and self._send_alert:
+            return await self._send_alert(notice_id, job.id)
+
+        def begin(connection: Connection) -> Row[Any] | None:
+            # Under the case's lock, so that it is either withdrawn or owed a correction.
+            cases.get_case(connection, job.key, lock=True)
+            if _status(connection, notice_id, name) in (SENT, WITHDRAWN):
+                return None
+            records.mark(connection, notice_id, name, attempted=True, status=QUEUED)
+            return records.get(connection, notice_id)
+
+        if (notice := await self._database.write(begin)) is None:
+            return None
+        try:
+            if name == self.alert and self._send_alert:
+                await self._send_alert(notice_id, job.id)
+            else:
+                await self._channels[name].send(_message(notice))
+        except MichibanError as error:
+            await self._database.write(
+                partial(_failed, notice_id=notice_id, name=name, error=error)
+            )
+            raise
+        return await self._database.write(lambda c: records.mark_sent(c, notice_id, name))
+
+
+def _status(connection: Connection, notice_id: str, name: str) -> str:
+    return str(
+        next(d.status for d in records.deliveries(connection, [notice_id]) if d.channel == name)
+    )
+
+
+def _failed(connection: Connection, notice_id: str, name: str, error: MichibanError) -> None:
+    records.mark(connection, notice_id, name, cause=str(error))
+    if isinstance(error, InputError) and _status(connection, notice_id, name) == QUEUED:
+        records.mark(connection, notice_id, name, status=FAILED)
+        records.settle(connection, notice_id)
+
+
+def _message(notice: Row[Any]) -> Message:
+    return Message(
+        id=notice.id,
+        subject=notice.subject,
+        text=notice.text,
+        lang=notice.lang,
+        corrects=notice.corrects,
+        urgent=notice.kind in ALARMS,
+        case_id=notice.case_id,
+    )
