@@ -23,7 +23,7 @@ LINES = {
         "Which place do you mean? Please answer with its number.",
         "どの場所についてのお尋ねですか。番号でお答えください。",
     ),
-    "as of": Words("As of {} JST:", "{}時点の情報です。"),
+    "as of": Words("As of {} JST:", "{}現在の情報です。"),
     "none": Words("No closure is on record for {}.", "{}に、通行止めの登録はありません。"),
     "none walk": Words(
         "No closure for pedestrians is on record.", "歩行者に対する通行止めの登録はありません。"

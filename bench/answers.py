@@ -1,0 +1,85 @@
+"""Whole answers to the model-written questions that bench/retrieval.py scores for retrieval."""
+
+import argparse
+import asyncio
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from bench import commands
+from bench.retrieval import AT, FORBIDDEN, read_questions
+from casework.enquiries import tables
+from casework.enquiries.answering import Answering
+from casework.enquiries.bodies import Audience, EnquiryBody
+from casework.enquiries.general import General
+from casework.enquiries.settings import EnquirySettings
+from casework.enquiries.state import Outcome, State
+from casework.knowledge import Knowledge, Retrieval
+from casework.tables import SCHEMA
+from engine.asking import Models
+from engine.profiles import load_profile
+from engine.store import Database
+from facts_geo.gazetteer import Gazetteer
+from michiban.bundled import PROFILES, SAMPLE_TOWN
+from michiban.demo.stage import build_sample_area
+
+VERDICTS = ("right", "wrong", "handed over", "asked for a place", "leaks")
+
+
+class _PagesThen:
+    """The pages as they were on the day that the questions were written for."""
+
+    def __init__(self) -> None:
+        self._knowledge = Knowledge(SAMPLE_TOWN / "pages")
+
+    def search(
+        self, question: str, *, audience: Audience, area: str | None, at: datetime
+    ) -> Retrieval:
+        return self._knowledge.search(question, audience=audience, area=area, at=AT)
+
+
+def verdict(row: dict[str, Any], outcome: Outcome) -> str:
+    """A wrong page is wrong even if a person was called as well."""
+    text, cited = "\n".join(outcome.lines), {(c["page"], c["revision"]) for c in outcome.citations}
+    if cited & FORBIDDEN or (row["forbidden_phrase"] and row["forbidden_phrase"] in text):
+        return "leaks"
+    if cited or outcome.status == "answered":
+        right = row["page"] in {page for page, _ in cited} and row["phrase"] in text
+        return "right" if right else "wrong"
+    return "handed over" if outcome.reasons else "asked for a place"
+
+
+async def answer_all(rows: Sequence[dict[str, Any]], folder: Path) -> list[Outcome]:
+    profile = load_profile(PROFILES / "road_closure.yaml")
+    places = Gazetteer(build_sample_area(folder / "town"))
+    async with Database(folder / "db", [SCHEMA, tables.SCHEMA]) as database, Models() as models:
+        general = General(_PagesThen(), None)
+        answering = Answering(database, models, EnquirySettings(), places, general, lambda: False)
+        return [
+            await answering.turn(profile, State(), EnquiryBody(text=row["question"]))
+            for row in rows
+        ]
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    rows = read_questions()
+    with tempfile.TemporaryDirectory() as folder:
+        outcomes = asyncio.run(answer_all(rows, Path(folder)))
+    counts: dict[str, Counter[str]] = {}
+    for row, outcome in zip(rows, outcomes, strict=True):
+        group = f"{row['split']}, {'answerable' if row['page'] else 'traps'}"
+        counts.setdefault(group, Counter())[verdict(row, outcome)] += 1
+        counts[group]["taken for danger"] += "danger" in outcome.reasons
+    print("danger model:", *sorted({str(outcome.versions["model"]) for outcome in outcomes}))
+    for group, count in sorted(counts.items()):
+        figures = (f"  {name:<22}{count[name]}" for name in (*VERDICTS, "taken for danger"))
+        print(group, *figures, sep="\n")
+    commands.finish([f"{group}: an answer leaks" for group, n in counts.items() if n["leaks"]])
+
+
+if __name__ == "__main__":
+    main()
