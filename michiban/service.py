@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,7 +12,9 @@ from typing import Any
 from aiohttp import web
 from sqlalchemy import Connection
 
-from casework.desk import Desk, Handling
+from casework.desk import Desk
+from casework.enquiries.enquiries import Enquiries
+from casework.notices.notices import Notices
 from casework.office import Office
 from casework.phone import Phone
 from casework.tables import cases
@@ -27,13 +29,17 @@ from engine.queues import Queue
 from michiban.api import Gate, add_api
 from michiban.api.browsers import Browsers
 from michiban.api.case_handlers import CaseHandlers
+from michiban.api.enquiries import EnquiryHandlers
 from michiban.api.exports import ExportHandlers
 from michiban.api.handlers import Handlers
+from michiban.api.notices import NoticeHandlers
 from michiban.console.health import Strip
 from michiban.console.maps import Maps
 from michiban.console.routes import add_console
 from michiban.core import Core, open_core, proven_profiles
 from michiban.mcp.http import mcp_route
+from michiban.mcp.tools import Backend
+from michiban.road_office import RoadOffice, Worker, open_road_office
 from michiban.settings import Settings
 from michiban.state import StateFolder
 from michiban.warmup import Warmup
@@ -42,17 +48,17 @@ logger = logging.getLogger(__name__)
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
-# Works until it is cancelled.
-type Worker = Callable[[], Coroutine[None, None, None]]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
     url: str
     core: Core
+    roads: RoadOffice
     desk: Desk
     office: Office
     phone: Phone
+    notices: Notices
+    enquiries: Enquiries
     # None when there is no broker, and the service takes reports over HTTP alone.
     connector: Connector | None
     warmup: Warmup
@@ -97,13 +103,9 @@ class Service:
         return web.json_response(health, status=200 if health["ready"] else 503)
 
     def _backlog(self, connection: Connection) -> dict[str, Any]:
-        queues = {
-            "rechecks": self.desk.rechecks,
-            "phone": self.phone.queue,
-            "escalations": self.office.escalations,
-            "callbacks": self.core.callbacks.queue,
-        }
-        own = {name: asdict(queue.backlog(connection)) for name, queue in queues.items()}
+        callbacks = asdict(self.core.callbacks.queue.backlog(connection))
+        own = self.roads.backlog(connection) | self.notices.backlog(connection)
+        own["callbacks"] = callbacks
         return (self.connector.backlog(connection) if self.connector else {}) | own
 
 
@@ -116,26 +118,20 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
         listening = stack.enter_context(_listen(settings.host, settings.port))
         url = own_url(settings.host, listening.getsockname()[1])
         core = await stack.enter_async_context(open_core(settings, profiles=profiles))
-        handling = {
-            key: Handling(b.profile, b.route.trusted, f"route:{b.route.source}")
-            for key, b in routes.items()
-        }
-        desk = Desk(core.database, core.decider, handling, core.in_force, settings)
-        office = Office(core.database, desk, settings, core.library)
-        phone = Phone(core.database, desk, settings)
+        connector: Connector | None = None
+
+        def stale() -> bool:
+            return bool(connector and (connector.subscriptions.problem or connector.warnings))
+
+        roads = await stack.enter_async_context(
+            open_road_office(core, settings, routes, stale=stale)
+        )
         warmup = Warmup(core.models, profiles.values(), download=settings.download_weights)
-        workers: list[Worker] = [
-            warmup.work,
-            desk.work,
-            office.work,
-            phone.work,
-            core.callbacks.work,
-        ]
+        workers: list[Worker] = [warmup.work, *roads.workers, core.callbacks.work]
         if days := settings.log_retention_days:
             in_use = cases.select().with_only_columns(cases.c.decision_id)
             workers.append(partial(retain, core.database, core.ledger, days, in_use))
         app = web.Application()
-        connector = None
         installation = core.state.secret("installation-id")
         if settings.broker:
             subscribed = {
@@ -146,7 +142,7 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             parts = Parts(
                 settings=settings,
                 database=core.database,
-                desk=desk,
+                desk=roads.desk,
                 brokers=await stack.enter_async_context(Brokers(settings)),
                 routes=routes,
                 inbox=Inbox(core.database, subscribed, settings),
@@ -158,14 +154,26 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             connector = Connector(parts, core.decider.reviews, core.library)
             workers += connector.workers
             app.add_routes(connector.http_routes)
-        work = asyncio.create_task(_work(workers))
+        drafter = settings.models.get(settings.notice_drafter or "")
+        notices = Notices(
+            core.database,
+            roads.desk,
+            settings,
+            shadow=settings.shadow,
+            drafter=drafter.section if drafter else None,
+            send_alert=connector.send_alert if connector else None,
+        )
+        work = asyncio.create_task(_work([*workers, notices.work]))
         stack.push_async_callback(_stop, work)
         service = Service(
             url=url,
             core=core,
-            desk=desk,
-            office=office,
-            phone=phone,
+            roads=roads,
+            desk=roads.desk,
+            office=roads.office,
+            phone=roads.phone,
+            notices=notices,
+            enquiries=roads.enquiries,
             connector=connector,
             warmup=warmup,
             work=work,
@@ -177,13 +185,16 @@ async def running_service(settings: Settings) -> AsyncIterator[Service]:
             app,
             gate,
             Handlers(core.operations, core.sources, service.closures_in_force),
-            CaseHandlers(core, office, phone),
+            CaseHandlers(core, roads.office, roads.phone),
+            NoticeHandlers(notices),
+            EnquiryHandlers(roads.enquiries),
             ExportHandlers(core, settings),
         )
-        deciding = {each.profile.id: each.profile for each in handling.values()}
+        deciding = {each.profile.id: each.profile for each in routes.values()}
         strip = Strip(core, connector, deciding, area=settings.area is not None)
-        add_console(app, core, settings, strip, Maps(settings.area, core).routes)
-        app.add_routes([mcp_route(core.operations, [url, settings.public_url or url])])
+        add_console(app, core, settings, strip, Maps(settings.area, core, roads.places).routes)
+        backend = Backend(operations=core.operations, enquiries=roads.enquiries)
+        app.add_routes([mcp_route(backend, [url, settings.public_url or url])])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

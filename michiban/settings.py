@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from casework.enquiries.settings import EnquirySettings
+from casework.notices.settings import NoticeSettings
 from casework.settings import CaseSettings
 from connector.settings import ConnectorSettings, HttpUrl
 from engine.asking import DEADLINE_S
@@ -17,9 +19,17 @@ from engine.profiles import NO_MODEL
 from engine.profiles.schema import ModelId
 
 DEFAULT_FILE = Path("michiban.yaml")
-_PATHS = ("area", "state", "profiles", "broker_ca", "mqtt_ca", "weights")
+_PATHS = ("area", "state", "profiles", "pages", "broker_ca", "mqtt_ca", "weights")
 _MODEL_PATHS = ("weights", "ca")
-_FILE_ONLY = ("routes", "modules", "models", "callback_destinations", "completion", "escalation")
+_FILE_ONLY = (
+    "routes",
+    "modules",
+    "models",
+    "callback_destinations",
+    "completion",
+    "escalation",
+    "channels",
+)
 
 _Path = Annotated[Path, Field(strict=False)]
 
@@ -45,7 +55,7 @@ class ModelSettings(BaseModel):
         return dict(self.model_extra or {})
 
 
-class Settings(ConnectorSettings, CaseSettings):
+class Settings(ConnectorSettings, CaseSettings, NoticeSettings, EnquirySettings):
     area: _Path | None = None
     valhalla: HttpUrl | None = None
     state: _Path = Path("michiban-state")
@@ -110,6 +120,13 @@ def _from_file(path: Path | None) -> dict[str, Any]:
             values[name] = path.parent / values[name].expanduser()
     if settings.models:
         values["models"] = {k: _anchored(m, path.parent) for k, m in settings.models.items()}
+    if settings.channels:
+        values["channels"] = {
+            name: channel.model_copy(update={"ca": path.parent / ca.expanduser()})
+            if (ca := getattr(channel, "ca", None))
+            else channel
+            for name, channel in settings.channels.items()
+        }
     return values
 
 

@@ -10,6 +10,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+import casework.enquiries.tables
 import casework.tables
 import connector.tables
 import engine.tables
@@ -22,10 +23,12 @@ from engine.textfiles import read_text
 SCHEMAS = (
     engine.tables.SCHEMA,
     casework.tables.SCHEMA,
+    casework.enquiries.tables.SCHEMA,
     connector.tables.SCHEMA,
     michiban.tables.SCHEMA,
 )
 _DATABASE = "michiban.db"
+_SERVICE_LOCK = "service.lock"
 
 
 class StateFolder:
@@ -58,16 +61,25 @@ class StateFolder:
     @contextmanager
     def sole_service(self) -> Iterator[None]:
         """Two services on one inbox would decide each report twice."""
-        lock = FileLock(self.path / "service.lock")
+        lock = FileLock(self.path / _SERVICE_LOCK)
         with self._usable():
             try:
-                lock.acquire(timeout=0)
+                # `is_served` holds it for an instant.
+                lock.acquire(timeout=0.2)
             except Timeout:
                 raise InputError(f"another service is running on {self.path}") from None
         try:
             yield
         finally:
             lock.release()
+
+    def is_served(self) -> bool:
+        with self._usable():
+            try:
+                with FileLock(self.path / _SERVICE_LOCK, timeout=0):
+                    return False
+            except Timeout:
+                return True
 
     def secret(self, name: str) -> str:
         """The random value in the file `name`, made on first use."""

@@ -11,9 +11,11 @@ from michiban.api.case_handlers import CaseHandlers
 from michiban.api.case_routes import CASE_ROUTES
 from michiban.api.decision_routes import DECISION_ROUTES
 from michiban.api.docs_page import docs_page
+from michiban.api.enquiries import ENQUIRY_ROUTES, EnquiryHandlers
 from michiban.api.exports import EXPORT_ROUTES, FEED_PATH, ExportHandlers
 from michiban.api.gate import GATE, Gate
 from michiban.api.handlers import Handlers
+from michiban.api.notices import NOTICE_ROUTES, NoticeHandlers
 from michiban.api.openapi import openapi_document
 from michiban.api.replies import JSON, errors_as_json, page_reply, text_reply
 from michiban.api.route import Answer
@@ -26,12 +28,20 @@ def add_api(
     gate: Gate,
     decisions: Handlers,
     cases: CaseHandlers,
+    notices: NoticeHandlers,
+    enquiries: EnquiryHandlers,
     exports: ExportHandlers,
 ) -> None:
     """Add the routes under /v1 and their docs. Errors of every route become JSON."""
     app.middlewares.extend([errors_as_json, _unrouted_needs_a_token])
     app[GATE] = gate
-    topics = ((decisions, DECISION_ROUTES), (cases, CASE_ROUTES), (exports, EXPORT_ROUTES))
+    topics = (
+        (decisions, DECISION_ROUTES),
+        (cases, CASE_ROUTES),
+        (notices, NOTICE_ROUTES),
+        (enquiries, ENQUIRY_ROUTES),
+        (exports, EXPORT_ROUTES),
+    )
     for handlers, routes in topics:
         for route in routes:
             answer = partial(_for_a_visitor, handlers, route.answer)

@@ -19,7 +19,7 @@ from engine.access import Caller, RefusedError
 from engine.questions import Strict
 from michiban import accounts, tokens
 from michiban.api import reading
-from michiban.api.reading import body_of, query_of
+from michiban.api.reading import body_of, id_of, query_of
 from michiban.api.replies import json_reply
 from michiban.core import Core
 
@@ -37,7 +37,7 @@ class CaseHandlers:
 
     async def case(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("read")
-        case_id, lang = _id_of(request), query_of(request, reading.LanguageQuery).lang
+        case_id, lang = id_of(request), query_of(request, reading.LanguageQuery).lang
 
         def read(connection: Connection) -> dict[str, Any]:
             query = case_table.select().where(case_table.c.id == case_id, listing.in_scope(caller))
@@ -49,23 +49,23 @@ class CaseHandlers:
 
     async def claim(self, request: web.Request, caller: Caller) -> web.Response:
         body = await _change_of(request, caller, bodies.ClaimBody)
-        return await self._reply(await self._office.claim(caller, _id_of(request), body.force))
+        return await self._reply(await self._office.claim(caller, id_of(request), body.force))
 
     async def acknowledge(self, request: web.Request, caller: Caller) -> web.Response:
-        return await self._reply(await self._office.acknowledge(caller, _id_of(request)))
+        return await self._reply(await self._office.acknowledge(caller, id_of(request)))
 
     async def release(self, request: web.Request, caller: Caller) -> web.Response:
-        return await self._reply(await self._office.release(caller, _id_of(request)))
+        return await self._reply(await self._office.release(caller, id_of(request)))
 
     async def accept(self, request: web.Request, caller: Caller) -> web.Response:
-        return await self._reply(await self._office.accept(caller, _id_of(request)))
+        return await self._reply(await self._office.accept(caller, id_of(request)))
 
     async def ungroup(self, request: web.Request, caller: Caller) -> web.Response:
-        return await self._reply(await self._office.ungroup(caller, _id_of(request)))
+        return await self._reply(await self._office.ungroup(caller, id_of(request)))
 
     async def hand_over(self, request: web.Request, caller: Caller) -> web.Response:
         body = await self._handover_of(request, caller)
-        return await self._reply(await self._office.hand_over(caller, _id_of(request), body))
+        return await self._reply(await self._office.hand_over(caller, id_of(request), body))
 
     async def move_state(self, request: web.Request, caller: Caller) -> web.Response:
         return await self._change(request, caller, bodies.StateBody, self._office.move_state)
@@ -95,7 +95,7 @@ class CaseHandlers:
         return await self._reply(taken.case) if taken.case else json_reply({"ref": taken.ref}, 202)
 
     async def call_back(self, request: web.Request, caller: Caller) -> web.Response:
-        return json_reply(await self._phone.callback(caller, _id_of(request)))
+        return json_reply(await self._phone.callback(caller, id_of(request)))
 
     async def case_figures(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("read")
@@ -124,7 +124,7 @@ class CaseHandlers:
         change: Callable[[Caller, str, B], Awaitable[Case]],
     ) -> web.Response:
         body = await _change_of(request, caller, model)
-        return await self._reply(await change(caller, _id_of(request), body))
+        return await self._reply(await change(caller, id_of(request), body))
 
     async def _reply(self, case: Case) -> web.Response:
         shown = await self._database.read(lambda c: listing.case_json(c, self._library, case))
@@ -135,9 +135,3 @@ async def _change_of[B: Strict](request: web.Request, caller: Caller, model: typ
     # So that 403 comes before 400.
     caller.require("review")
     return await body_of(request, model)
-
-
-def _id_of(request: web.Request) -> str:
-    """An id that no database could hold is one that no case has."""
-    case_id = request.match_info["id"]
-    return case_id if case_id.isprintable() else ""

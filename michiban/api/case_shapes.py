@@ -21,7 +21,7 @@ class Case(Closed):
     number: Annotated[int, Field(description="Short, to say aloud.")]
     ref: str
     route: str
-    origin: Literal["broker", "phone"]
+    origin: Literal["broker", "phone", "enquiry"]
     action: Action
     kind: Kind
     state: State

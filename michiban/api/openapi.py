@@ -31,6 +31,7 @@ _HEADERS = {
 _IN_PATH = {
     "profile": TypeAdapter(ProfileId).json_schema(),
     "id": {"type": "string", "format": "uuid"},
+    "notice": {"type": "string", "minLength": 1},
     "number": {"type": "integer", "minimum": 1},
 }
 _IDEMPOTENCY_KEY = {
@@ -39,9 +40,9 @@ _IDEMPOTENCY_KEY = {
     "schema": {"type": "string", "pattern": reading.VISIBLE_ASCII},
 }
 _ABOUT = (
-    "Decisions, reviews, cases and geospatial facts. Every route under /v1 takes a token from "
-    "`michiban token create` as `Authorization: Bearer TOKEN`. The console uses the same routes "
-    "with its session."
+    "Decisions, reviews, cases, notices, enquiries and geospatial facts. Every route under /v1 "
+    "takes a token from `michiban token create` as `Authorization: Bearer TOKEN`. The console uses "
+    "the same routes with its session."
 )
 
 
@@ -127,6 +128,9 @@ def _errors(route: Route) -> _Json:
 
 def _error(status: int, codes: list[str]) -> _Json:
     error = _closed({"code": {"type": "string", "enum": codes}, "message": {"type": "string"}})
+    if "notice_blocked" in codes:
+        claim = {"$ref": f"#/components/schemas/{shapes.Claim.__name__}"}
+        error["properties"]["claims"] = {"type": "array", "items": claim}
     reply = _reply(", ".join(f"`{code}`" for code in codes), _closed({"error": error}))
     return reply | ({"headers": _HEADERS[status]} if status in _HEADERS else {})
 

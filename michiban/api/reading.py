@@ -21,12 +21,12 @@ VISIBLE_ASCII = r"^[\x21-\x7e]{1,200}$"
 _ON_THE_LOOP_BYTES = 2**16
 
 
-def _number(text: Any) -> Any:
+def number(text: Any) -> Any:
     return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
 
 
 _Version = Annotated[
-    Annotated[int, Field(ge=1), BeforeValidator(_number)] | None,
+    Annotated[int, Field(ge=1), BeforeValidator(number)] | None,
     Field(description="A version that the service has loaded. Without it, the one in use."),
 ]
 
@@ -52,12 +52,12 @@ class ReviewsQuery(Strict):
 
 
 class StatsQuery(Strict):
-    days: Annotated[int, Field(ge=1, le=90), BeforeValidator(_number)] = 7
+    days: Annotated[int, Field(ge=1, le=90), BeforeValidator(number)] = 7
 
 
 class FiguresQuery(Strict):
     hours: Annotated[
-        Annotated[int, Field(ge=1, le=87_600), BeforeValidator(_number)] | None,
+        Annotated[int, Field(ge=1, le=87_600), BeforeValidator(number)] | None,
         Field(description="Only the cases that began in the last hours. Without it, all."),
     ] = None
 
@@ -69,6 +69,12 @@ def query_of[Q: Strict](request: web.Request, model: type[Q]) -> Q:
         if len(request.query.getall(name)) > 1:
             raise InputError(f"{name}: is given more than once")
     return read_body(model, given)
+
+
+def id_of(request: web.Request, name: str = "id") -> str:
+    """An id that no database could hold is one that nothing has."""
+    given = request.match_info[name]
+    return given if given.isprintable() else ""
 
 
 def idempotency_key_of(request: web.Request) -> str | None:

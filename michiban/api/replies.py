@@ -56,8 +56,8 @@ def page_reply(page: bytes) -> web.Response:
     return reply
 
 
-def error_reply(status: int, code: str, message: str) -> web.Response:
-    return json_reply(_error(code, message), status)
+def error_reply(status: int, code: str, message: str, **more: Any) -> web.Response:
+    return json_reply(_error(code, message, **more), status)
 
 
 def refusal(
@@ -109,5 +109,5 @@ def _route_of(request: web.Request) -> str:
     return f"{request.method} {resource.canonical}" if resource else "a request"
 
 
-def _error(code: str, message: str) -> dict[str, Any]:
-    return {"error": {"code": code, "message": message}}
+def _error(code: str, message: str, **more: Any) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, **more}}

@@ -321,6 +321,15 @@ class Facts(Closed):
     warnings: NotRequired[list[str]]
 
 
+class Claim(Closed):
+    """What a draft states, and whether the send guard found it in the sources."""
+
+    kind: str
+    text: str
+    value: str
+    supported: bool
+
+
 class Health(TypedDict):
     """Further keys give the state of each model and the backlog of each queue."""
 

@@ -78,6 +78,8 @@ def demo(
 
     _check_storm_flags(storm, reports, count, seed, minutes)
     features = [] if storm else read_features(reports or SAMPLE_TOWN / "reports.geojson")
+    # The sample pages would be wrong about another town.
+    pages = None if area else SAMPLE_TOWN / "pages"
     # A check that is cut short has not passed.
     failures = ["unfinished"] if once else []
 
@@ -107,7 +109,14 @@ def demo(
     async def main(area: Path, state: Path) -> None:
         own = trusted or not (reports or storm)
         async with set_stage(
-            area, state, trusted=own, port=port, weights=weights, download=download and not once
+            area,
+            state,
+            trusted=own,
+            port=port,
+            weights=weights,
+            download=download and not once,
+            pages=pages,
+            notices=True,
         ) as stage:
             failures[:] = await (play_storm(stage, area) if storm else play_reports(stage))
             for failure in failures:

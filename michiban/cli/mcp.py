@@ -22,22 +22,33 @@ def mcp(
 
     import logging
 
+    from connector.routes import bind_routes
     from michiban.cli.running import run_until_stopped
     from michiban.core import open_core
     from michiban.mcp.stdio import serve_stdio
+    from michiban.mcp.tools import Backend
+    from michiban.road_office import open_road_office
     from michiban.settings import load_settings
     from michiban.state import StateFolder
 
     settings = load_settings(config, area=area, state=state)
     # Clients start this in a folder of their choice, where no new database should appear.
-    StateFolder.existing(settings.state)
+    folder = StateFolder.existing(settings.state)
+
+    def stale() -> bool:
+        return settings.broker is not None and not folder.is_served()
 
     async def main() -> None:
-        async with open_core(settings) as core:
+        async with (
+            open_core(settings) as core,
+            open_road_office(
+                core, settings, bind_routes(settings.routes, core.library.current), stale=stale
+            ) as roads,
+        ):
             # The SDK's read of stdin cannot be cancelled, so a clean stop would wait for a line.
             # Every decision is on disk before it is answered.
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, signal.SIG_DFL)
-            await serve_stdio(core.operations, token)
+            await serve_stdio(Backend(operations=core.operations, enquiries=roads.enquiries), token)
 
     run_until_stopped(main(), log_level=logging.WARNING)

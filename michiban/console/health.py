@@ -21,6 +21,8 @@ from michiban.core import Core
 
 type Level = Literal["ok", "warn", "down", "off"]
 type Part = dict[str, Any]
+# In English and in Japanese. A cause in another system's words is quoted as it came.
+type Detail = tuple[str, str]
 
 # Every open console asks, so the broker's reply is shared between them for this long.
 PROBE_EVERY_S = 3.0
@@ -29,6 +31,14 @@ _RECENT_DECISIONS = 20
 _RECENT = timedelta(minutes=15)
 # An action that has waited this long is late, though no attempt has failed yet.
 _LATE = timedelta(seconds=30)
+_NOTHING = "", ""
+_NO_BROKER = "no broker is set", "ブローカーは設定されていません"
+_MODEL_STATES = {
+    "loading": "読み込み中です",
+    "downloading": "ダウンロード中です",
+    "failing": "応答に失敗しています",
+    "paused": "失敗が続いたため休止中です",
+}
 
 
 class Strip:
@@ -49,7 +59,7 @@ class Strip:
 
     async def _broker(self) -> Part:
         if self._connector is None or not self._connector.wanted:
-            return _part("broker", "off", "no broker is set")
+            return _part("broker", "off", _NO_BROKER)
         async with self._probing:
             if time.monotonic() - self._probed[0] >= PROBE_EVERY_S:
                 part = await _probe(self._connector)
@@ -58,17 +68,26 @@ class Strip:
 
     def _subscription(self, broker: Part) -> Part:
         if self._connector is None:
-            return _part("subscription", "off", "no broker is set")
+            return _part("subscription", "off", _NO_BROKER)
         if broker["level"] == "down":
-            return _part("subscription", "down", "the broker does not answer")
+            detail = "the broker does not answer", "ブローカーが応答しません"
+            return _part("subscription", "down", detail)
         subscriptions, warnings = self._connector.subscriptions, self._connector.warnings
         if subscriptions.problem or subscriptions.faults:
-            return _part("subscription", "down", subscriptions.problem or "; ".join(warnings))
-        return _part("subscription", "warn" if warnings else "ok", "; ".join(warnings))
+            cause = subscriptions.problem or "; ".join(warnings)
+            return _part("subscription", "down", _quoted("新しい通報の通知が届きません", cause))
+        if warnings:
+            detail = _quoted("通報の通知が遅れるおそれがあります", "; ".join(warnings))
+            return _part("subscription", "warn", detail)
+        return _part("subscription", "ok", _NOTHING)
 
     def _sources(self, connection: Connection) -> Part:
         if not self._area:
-            return _part("sources", "down", "no area is set, so there are no geospatial facts")
+            detail = (
+                "no area is set, so there are no geospatial facts",
+                "地図データが設定されていないため、現地の情報を調べられません",
+            )
+            return _part("sources", "down", detail)
         since, lacking = clock.now() - _RECENT, []
         for name in self._profiles:
             query = decisions.select().where(
@@ -80,18 +99,21 @@ class Strip:
             lacking.append([_failures(self._profiles[name], each) for each in facts])
         names = sorted({name for recent in lacking for each in recent for name in each})
         if not names:
-            return _part("sources", "ok", "", 0)
+            return _part("sources", "ok", _NOTHING, 0)
         count = sum(bool(each) for recent in lacking for each in recent)
         still = any(recent and recent[0] for recent in lacking)
-        detail = f"could not be looked up in recent decisions: {', '.join(names)}"
+        detail = (
+            f"could not be looked up in recent decisions: {', '.join(names)}",
+            f"最近の判定で調べられなかった情報があります: {'、'.join(names)}",
+        )
         return _part("sources", "down" if still else "warn", detail, count)
 
     def _model(self) -> Part:
         chains = [found for p in self._profiles.values() if (found := self._core.models.status(p))]
         if not chains:
-            return _part("model", "off", "no profile asks a model")
+            return _part("model", "off", ("no profile asks a model", "モデルは使っていません"))
         problems = {
-            f"{name} is {status.state}" + (f" ({status.problem})" if status.problem else "")
+            (name, status.state, f" ({status.problem})" if status.problem else "")
             for chain in chains
             for name, status in chain.items()
             if status.state != "ready"
@@ -99,7 +121,12 @@ class Strip:
         states = ({status.state for status in chain.values()} for chain in chains)
         silent = any(each.isdisjoint({"ready", "loading"}) for each in states)
         level: Level = "down" if silent else "warn" if problems else "ok"
-        return _part("model", level, "; ".join(sorted(problems)))
+        english = (f"{name} is {state}{cause}" for name, state, cause in sorted(problems))
+        japanese = (
+            f"{name} は{_MODEL_STATES.get(state, '使えません')}{cause}"
+            for name, state, cause in sorted(problems)
+        )
+        return _part("model", level, ("; ".join(english), "。".join(japanese)))
 
 
 async def _probe(connector: Connector) -> Part:
@@ -108,10 +135,12 @@ async def _probe(connector: Connector) -> Part:
             for wanted in {each.broker: each for each in connector.wanted}.values():
                 await wanted.broker.get_subscription(wanted.subscription.id)
     except TimeoutError:
-        return _part("broker", "down", f"no reply within {_PROBE_DEADLINE_S:g} s")
+        seconds = f"{_PROBE_DEADLINE_S:g}"
+        detail = f"no reply within {seconds} s", f"{seconds}秒以内に応答がありません"
+        return _part("broker", "down", detail)
     except MichibanError as error:
-        return _part("broker", "down", str(error))
-    return _part("broker", "ok", "")
+        return _part("broker", "down", _quoted("ブローカーと通信できません", str(error)))
+    return _part("broker", "ok", _NOTHING)
 
 
 def _failures(profile: Profile, facts: Mapping[str, Any]) -> set[str]:
@@ -132,13 +161,21 @@ def _undelivered(connection: Connection) -> Part:
     counts = select(func.count().filter(late), func.count().filter(given_up))
     waiting, lost = connection.execute(counts.where(jobs.c.queue.startswith("outbox."))).one()
     if lost:
-        detail = f"{lost} given up (see `michiban outbox`), {waiting} still being tried"
+        detail = (
+            f"{lost} given up (see `michiban outbox`), {waiting} still being tried",
+            f"{lost}件は送信できませんでした（`michiban outbox` で確認）。{waiting}件は再送中です",
+        )
         return _part("undelivered", "down", detail, waiting + lost)
     if waiting:
-        return _part("undelivered", "warn", f"{waiting} still being tried", waiting)
-    return _part("undelivered", "ok", "", 0)
+        detail = f"{waiting} still being tried", f"{waiting}件を再送中です"
+        return _part("undelivered", "warn", detail, waiting)
+    return _part("undelivered", "ok", _NOTHING, 0)
 
 
-def _part(name: str, level: Level, detail: str, count: int | None = None) -> Part:
-    part: Part = {"name": name, "level": level, "detail": detail}
+def _quoted(japanese: str, cause: str) -> Detail:
+    return cause, f"{japanese} ({cause})"
+
+
+def _part(name: str, level: Level, detail: Detail, count: int | None = None) -> Part:
+    part: Part = {"name": name, "level": level, "detail": {"en": detail[0], "ja": detail[1]}}
     return part if count is None else part | {"count": count}

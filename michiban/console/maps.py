@@ -23,13 +23,14 @@ from engine.facts import Known
 from engine.jsontext import dump_json
 from engine.tables import decisions as log
 from facts_geo.addresses import Addresses
-from facts_geo.gazetteer import LIMIT, Gazetteer, Place
+from facts_geo.gazetteer import LIMIT
 from facts_geo.maps.atlas import Atlas, line_of
 from facts_geo.maps.features import Json, collection, feature, on_grid
 from facts_geo.metres import Bounds
 from facts_geo.module import DetourSettings, NearestSettings
 from michiban.api.replies import JSON, json_reply, text_reply
 from michiban.core import Core
+from michiban.places import Places
 
 type Handler = Callable[[web.Request, Caller], Awaitable[web.Response]]
 
@@ -48,7 +49,8 @@ _IN_FORCE = (
 class Maps:
     """The area is opened on first use, in a thread of its own, so that no fact waits for a map."""
 
-    def __init__(self, area: Path | None, core: Core) -> None:
+    def __init__(self, area: Path | None, core: Core, places: Places | None = None) -> None:
+        self._names = places or Places(area)
         self._area = area
         self._core = core
         self._thread = ThreadPoolExecutor(1, "maps")
@@ -137,10 +139,6 @@ class Maps:
     def _atlas(self) -> Atlas | None:
         return Atlas(self._area) if self._area else None
 
-    @cached_property
-    def _gazetteer(self) -> Gazetteer | None:
-        return Gazetteer(self._area) if self._area else None
-
     def _draw(self, name: str, box: Bounds | None, zoom: int) -> bytes:
         return dump_json(getattr(self._atlas, name)(box, zoom) if box else collection([]))
 
@@ -172,10 +170,8 @@ class Maps:
         return features
 
     def _candidates(self, name: str, address: str, text: str) -> web.Response:
-        places: list[Place] = []
-        if names := self._gazetteer:
-            places += names.find(name[:_MAX_QUERY_CHARACTERS])
-            places += names.mentioned_in(f"{address}。{text}")
+        places = self._names.find(name[:_MAX_QUERY_CHARACTERS])
+        places += self._names.mentioned_in(f"{address}。{text}")
         around = self._atlas.extent if self._atlas else None
         addresses = self._addresses.find(address[:_MAX_QUERY_CHARACTERS], around)
         distinct = {(p.name, p.point): p for p in [*addresses[: LIMIT // 2], *places]}

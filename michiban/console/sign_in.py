@@ -104,7 +104,7 @@ class SignIn:
 
     def _reply(self, person: sessions.Person) -> web.Response:
         own = {"name": person.client, "role": person.role, "csrf": person.csrf}
-        return json_reply(own | self._about)
+        return json_reply(own | {"rights": sorted(person.rights)} | self._about)
 
     def _mac(self, purpose: str, key: str) -> str:
         text = f"{purpose} {key}".encode(errors="backslashreplace")

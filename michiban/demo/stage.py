@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from casework.notices.channels.settings import AlertSettings
 from connector.brokers import Broker, BrokerRefusedError, Brokers, BrokerUnavailableError
 from connector.settings import ROAD_ROUTE
 from engine import decisions
@@ -17,6 +18,9 @@ from michiban.features import Feature, entity_of
 from michiban.service import Service, running_service
 from michiban.settings import Settings
 from michiban.standin import StandInBroker
+
+# To the stand-in broker, so that no notice leaves the machine.
+_ALERTS = AlertSettings(type="alert", audience="residents")
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,8 @@ async def set_stage(
     port: int = 0,
     weights: Path | None = None,
     download: bool = False,
+    pages: Path | None = None,
+    notices: bool = False,
 ) -> AsyncIterator[Stage]:
     """No settings are read, so the demo cannot reach a real broker or a real state folder."""
     route = ROAD_ROUTE.model_copy(update={"trusted": trusted})
@@ -111,6 +117,8 @@ async def set_stage(
             port=port,
             broker=standin.url,
             routes=[route],
+            pages=pages,
+            channels={"residents": _ALERTS} if notices else {},
             weights=weights,
             download_weights=download,
             office_name="デモ・訓練",

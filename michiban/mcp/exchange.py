@@ -8,12 +8,12 @@ from aiohttp import web
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from engine.access import Caller
-from engine.operations import Operations
 from michiban.mcp.server import build_server
+from michiban.mcp.tools import Backend
 
 
 async def exchange(
-    operations: Operations, caller: Caller, request: web.Request, body: bytes
+    backend: Backend, caller: Caller, request: web.Request, body: bytes
 ) -> web.Response:
     """Nothing outlives the request, so no caller can meet what another left behind."""
     scope = {
@@ -42,7 +42,7 @@ async def exchange(
         else:
             answer.extend(message.get("body", b""))
 
-    server = build_server(operations, identify)
+    server = build_server(backend, identify)
     transport = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
     async with transport.run():
         await transport.handle_request(scope, receive, send)

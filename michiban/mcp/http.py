@@ -8,13 +8,12 @@ from aiohttp import web
 from yarl import URL
 
 from engine.access import RefusedError
-from engine.operations import Operations
 from michiban.api import GATE
 from michiban.api.reading import bytes_of
-from michiban.mcp.tools import refuse_test_token
+from michiban.mcp.tools import Backend, refuse_test_token
 
 
-def mcp_route(operations: Operations, own_urls: Iterable[str]) -> web.RouteDef:
+def mcp_route(backend: Backend, own_urls: Iterable[str]) -> web.RouteDef:
     """Browsers are let in only from pages at `own_urls`, which rules out DNS rebinding."""
     origins = {str(URL(url).origin()) for url in own_urls}
     loaded = False
@@ -32,6 +31,6 @@ def mcp_route(operations: Operations, own_urls: Iterable[str]) -> web.RouteDef:
             loaded = True
         from michiban.mcp.exchange import exchange
 
-        return await exchange(operations, caller, request, body)
+        return await exchange(backend, caller, request, body)
 
     return web.post("/mcp", answer)

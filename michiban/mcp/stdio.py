@@ -3,22 +3,21 @@
 from mcp.server.stdio import stdio_server
 
 from engine.access import Caller
-from engine.operations import Operations
 from michiban.mcp.server import UnauthorizedError, build_server
-from michiban.mcp.tools import refuse_test_token
+from michiban.mcp.tools import Backend, refuse_test_token
 from michiban.tokens import authenticate
 
 
-async def serve_stdio(operations: Operations, token: str) -> None:
+async def serve_stdio(backend: Backend, token: str) -> None:
     """Answer until the input ends. A token that cannot be used is refused before any message."""
 
     async def identify() -> Caller:
-        if (caller := await authenticate(operations.database, token)) is None:
+        if (caller := await authenticate(backend.operations.database, token)) is None:
             raise UnauthorizedError("the token in MICHIBAN_TOKEN is unknown, expired or revoked")
         refuse_test_token(caller)
         return caller
 
     await identify()
-    server = build_server(operations, identify)
+    server = build_server(backend, identify)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

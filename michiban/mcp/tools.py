@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
+from casework.enquiries.bodies import EnquiryBody
+from casework.enquiries.enquiries import Enquiries
 from engine.access import Caller, RefusedError
 from engine.bodies import DecideBody, FeedbackBody, ReplayBody, State, read_body
 from engine.explain import as_text
@@ -60,28 +62,46 @@ class _Feedback(_Read):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Backend:
+    """What the tools call."""
+
+    operations: Operations
+    enquiries: Enquiries
+
+
+type _Run[T, A] = Callable[[T, Caller, A], Awaitable[Json]]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Tool[A: Strict]:
     title: str
     description: str
     arguments: type[A]
-    run: Callable[[Operations, Caller, A], Awaitable[Json]]
+    run: _Run[Backend, A]
     read_only: bool = True
     people_only: bool = False
 
     def is_for(self, caller: Caller) -> bool:
         return not self.people_only or "review" in caller.rights
 
-    async def call(self, operations: Operations, caller: Caller, arguments: Json) -> Json:
+    async def call(self, backend: Backend, caller: Caller, arguments: Json) -> Json:
         if not self.is_for(caller):
             raise RefusedError("forbidden", "this tool needs a token with the right to review")
         # The SDK's parser lets through what ours does not, such as NaN and deep nesting.
         checked = read_body(self.arguments, parse_json(dump_json(arguments)))
+        return await self.run(backend, caller, checked)
+
+
+def _on_visible_profiles[A](work: _Run[Operations, A]) -> _Run[Backend, A]:
+    async def run(backend: Backend, caller: Caller, asked: A) -> Json:
         visible = frozenset(
             name
-            for name, profile in operations.library.current.items()
+            for name, profile in backend.operations.library.current.items()
             if profile.mcp.visible and caller.may_use(name)
         )
-        return await self.run(operations, replace(caller, profiles=visible), checked)
+        return await work(backend.operations, replace(caller, profiles=visible), asked)
+
+    return run
 
 
 def refuse_test_token(caller: Caller) -> None:
@@ -153,20 +173,24 @@ async def _submit_feedback(operations: Operations, caller: Caller, asked: _Feedb
     return {"recorded": True}
 
 
+async def _enquire(backend: Backend, caller: Caller, asked: EnquiryBody) -> Json:
+    return await backend.enquiries.ask(caller, asked)
+
+
 TOOLS: dict[str, Tool[Any]] = {
     "list_profiles": Tool(
         title="List profiles",
         description="The profiles open to you, each with the state that it expects, its facts, "
         "its questions and the actions that it can give. Call this before the other tools.",
         arguments=_Nothing,
-        run=_list_profiles,
+        run=_on_visible_profiles(_list_profiles),
     ),
     "explain_profile": Tool(
         title="Explain a profile",
         description="A profile's questions, facts and rules in plain words. "
         "`text` holds all of it, ready for a person to read.",
         arguments=_Explain,
-        run=_explain_profile,
+        run=_on_visible_profiles(_explain_profile),
     ),
     "replay_profile": Tool(
         title="Replay the log with other rules",
@@ -175,7 +199,7 @@ TOOLS: dict[str, Tool[Any]] = {
         "differ and how often people agreed. Nothing is changed, and no model is asked. "
         "`questions`, `facts` and `requires`, if given, must equal the profile's.",
         arguments=_Replay,
-        run=_replay_profile,
+        run=_on_visible_profiles(_replay_profile),
     ),
     "decide": Tool(
         title="Decide",
@@ -185,14 +209,14 @@ TOOLS: dict[str, Tool[Any]] = {
         "not negative. If the result has `review`, a person has yet to check it. This does not "
         "file a report with the city or call for help: pass an urgent result on to a person.",
         arguments=_Decide,
-        run=_decide,
+        run=_on_visible_profiles(_decide),
         read_only=False,
     ),
     "get_decision": Tool(
         title="Read a decision",
         description="A logged decision with its review and feedback. The state is never shown.",
         arguments=_Read,
-        run=_get_decision,
+        run=_on_visible_profiles(_get_decision),
     ),
     "submit_feedback": Tool(
         title="Correct answers",
@@ -200,8 +224,19 @@ TOOLS: dict[str, Tool[Any]] = {
         "their token's name. Never send your own opinion. The action and any review stay as "
         "they are.",
         arguments=_Feedback,
-        run=_submit_feedback,
+        run=_on_visible_profiles(_submit_feedback),
         read_only=False,
         people_only=True,
+    ),
+    "enquire": Tool(
+        title="Ask the road office",
+        description="Ask whether a road is closed, or a general question for the city's manuals "
+        "and FAQs. Pass `answer` on word for word with its `citations`, and add nothing: that no "
+        "closure is on record never means that a road is safe. On `needs_place`, ask the person "
+        "which place they mean, and call again with the result's `id` as `enquiry`. On "
+        "`handed_over` it is a case for staff; this calls no emergency service.",
+        arguments=EnquiryBody,
+        run=_enquire,
+        read_only=False,
     ),
 }

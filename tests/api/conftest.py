@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import httpx
 import pytest
 
 from michiban import tokens
+from michiban.bundled import SAMPLE_TOWN
 from michiban.service import running_service
 from michiban.settings import Settings
+from tests.notices.receivers import ChatReceiver
 
 
 class Served:
@@ -50,6 +53,16 @@ class Served:
         assert reply.status_code == 200, reply.text
         return reply.json()
 
+    def notice(self, road_name="銀杏通り", **report):
+        """A new closure's notice, once it is sent."""
+        case = self.case(road_name=road_name, **report)["id"]
+        self.call(f"POST /v1/cases/{case}/state", {"state": "closure_ordered"}).raise_for_status()
+        query, until = {"case": case, "status": "sent"}, time.monotonic() + 30
+        while not (sent := self.call("GET /v1/notices", params=query).json()["notices"]):
+            assert time.monotonic() < until
+            time.sleep(0.02)
+        return sent[0]
+
     def pending(self, **options):
         """The id of a new decision that waits for a review."""
         decision = self.call("POST /v1/decide/tickets", {"state": "a road"}, **options).json()
@@ -78,6 +91,16 @@ def _serving(**settings):
         loop.close()
 
 
+@contextmanager
+def _speaking(**settings):
+    """With the sample town's pages, and a channel for residents that ends at `served.chat`."""
+    with ChatReceiver("slack") as chat:
+        channels = {"residents": chat.settings(audience="residents")}
+        with _serving(pages=SAMPLE_TOWN / "pages", channels=channels, **settings) as served:
+            served.chat = chat
+            yield served
+
+
 @pytest.fixture(scope="session")
 def serving():
     return _serving
@@ -85,7 +108,7 @@ def serving():
 
 @pytest.fixture(scope="session")
 def api(town_area, tmp_path_factory):
-    with _serving(
+    with _speaking(
         area=town_area,
         state=tmp_path_factory.mktemp("state"),
         profiles=Path(__file__).with_name("profiles"),

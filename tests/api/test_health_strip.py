@@ -24,7 +24,8 @@ def test_a_source_that_fails_and_comes_back(api, monkeypatch):
         assert strip(api)["sources"]["level"] == "down"
     api.case()
     assert strip(api)["sources"]["level"] == "warn"
-    assert "flood" in strip(api)["sources"]["detail"]
+    assert "flood" in strip(api)["sources"]["detail"]["en"]
+    assert "調べられなかった" in strip(api)["sources"]["detail"]["ja"]
 
 
 def test_a_broker_that_is_down_and_actions_that_wait(serving, tmp_path):
@@ -42,7 +43,8 @@ def test_a_broker_that_is_down_and_actions_that_wait(serving, tmp_path):
             served.case()
             model = strip(served)["model"]
             assert model["level"] == "warn"
-            assert "embedded is unavailable" in model["detail"]
+            assert "embedded is unavailable" in model["detail"]["en"]
+            assert "embedded は使えません" in model["detail"]["ja"]
             given_up = jobs.update().where(jobs.c.queue.startswith("outbox.")).values(due_at=None)
             assert served.write(lambda c: c.execute(given_up).rowcount)
             assert strip(served)["undelivered"]["level"] in ("warn", "down")

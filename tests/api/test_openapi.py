@@ -101,6 +101,21 @@ def test_real_results_have_the_documented_shapes(api, schema):
     for name in ("case_figures", "cases_csv", "cases_geojson", "chronology", "situation_reports"):
         done(name)
     done("case", id=case)
+    notice = api.notice()["id"]
+    invented = schema["/v1/notices/{notice}/correction"]["POST"].Case(
+        path_parameters={"notice": notice}, body={"text": "迂回は850mです。", "reason": "誤り"}
+    )
+    claims = checked(api, invented).json()["error"]["claims"]
+    assert [claim["text"] for claim in claims if not claim["supported"]] == ["850m"]
+    assert done("correct_notice", notice=notice)["corrects"] == notice
+    assert checked(api, invented).json()["error"]["code"] == "already_corrected"
+    assert {"blocked", "sent"} <= {each["status"] for each in done("notices")["notices"]}
+    assert done("enquire")["closures"]
+    assert done("enquire", {"text": "土のうはどこでもらえますか"})["citations"]
+    assert done("enquire", {"text": "銀杏通りと中央通りは通れますか"})["candidates"]
+    done("enquiry", id=done("enquire")["id"])
+    done("case", id=done("enquire", {"text": "車に人が閉じ込められている"})["case_id"])
+    assert done("enquiry_figures")["repeated"]
     assert reached == routes.keys()
 
 
@@ -117,6 +132,7 @@ def test_real_results_have_the_documented_shapes(api, schema):
 def test_generated_requests(api, schema, a_case, route, mode):
     turns, of_decisions = count(), route in DECISION_ROUTES
     real = {"profile": "tickets", "id": api.pending() if of_decisions else a_case, "number": 1}
+    real["notice"] = f"{a_case}-1"
     examples = 8 if of_decisions else 4
 
     @settings(

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from michiban import accounts, passwords
-from tests.api.conftest import _serving
+from tests.api.conftest import _speaking
 
 PASSWORD = "a long night of rain"
 # The browser logs every refused request. Those that a test causes are named in `Desk.refusals`.
@@ -71,9 +71,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def served(town_area, tmp_path_factory):
-    with _serving(area=town_area, state=tmp_path_factory.mktemp("state")) as served:
+    with _speaking(area=town_area, state=tmp_path_factory.mktemp("state")) as served:
         hashed = passwords.hashed(PASSWORD)
         served.write(lambda c: [accounts.add(c, n, hashed, "operator") for n in ("day", "night")])
+        served.write(lambda c: accounts.add(c, "mayor", hashed, "reader"))
         yield served
 
 

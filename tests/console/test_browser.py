@@ -162,6 +162,69 @@ def test_a_lost_answer_or_session_is_said_and_loses_no_words(sit, served):
     assert len(served.call("GET /v1/cases", params={"q": words}).json()["cases"]) == 1
 
 
+def test_an_enquiry_finds_a_closure_whose_notice_is_then_corrected(sit, served):
+    place = {"type": "Point", "coordinates": [137.701387, 33.895714]}
+    notice = served.notice(road_name="青葉坂線", geometry=place)
+    desk, before = sit("day", "enquiries"), len(served.chat.received)
+    page, answer = desk.page, desk.page.locator(".turns li .card").last
+
+    def send(text):
+        page.keyboard.insert_text(text)
+        page.keyboard.press("Control+Enter")
+
+    expect(page.get_by_label("相手の質問")).to_be_focused()
+    send("青葉坂線と銀杏通りは通れますか")
+    desk.key(page.locator(".candidates button", has_text="青葉坂線").get_attribute("data-key"))
+    expect(answer).to_contain_text(re.compile("青葉坂線.*通行止め"))
+    page.reload()
+    expect(page.locator("aside").get_by_role("link", name="青葉坂線")).to_be_visible()
+    page.keyboard.press("Escape")
+    desk.key("x")
+    send("土のうはどこでもらえますか")
+    expect(page.locator(".citations")).to_contain_text("改訂")
+    expect(page.locator(".asked")).to_have_count(1)
+    send('<b class="live">車の中に人が閉じ込められています</b>')
+    expect(page.get_by_role("link", name="職員が対応する案件")).to_be_visible()
+    expect(page.locator(".live")).to_have_count(0)
+
+    page.keyboard.press("Escape")
+    desk.key("o")
+    desk.refusals.add("409")
+    sent = page.locator(f'.notice[data-id="{notice["id"]}"]')
+    expect(sent.locator(".deliveries")).to_contain_text("residents 送信済み")
+    sent.get_by_role("button", name="訂正する").press("Enter")
+    page.get_by_label("訂正の理由").fill("現地で確認")
+    page.get_by_label("訂正文").focus()
+    send("迂回は850mです。")
+    expect(page.locator("dialog mark")).to_have_text("850m")
+    page.get_by_label("訂正文").clear()
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("dialog")).to_have_count(0)
+    sent.get_by_role("link", name="訂正を見る").press("Enter")
+    expect(page.locator(".notice:focus")).to_contain_text("現地で確認")
+    assert served.chat.wait(before + 1)[-1].corrects == notice["id"]
+
+    page.locator(".notice:focus").get_by_role("link", name="案件 #").click()
+    expect(page.locator(".case-body .notice.blocked mark")).to_have_text("850m")
+    page.reload()
+    tab = page.locator('nav a[href="#/notices"]')
+    expect(tab.locator(".badge")).to_have_text("1")
+    tab.click()
+    expect(page.locator(".page-notices .notice")).to_have_count(1)
+    expect(tab.locator(".badge")).to_be_empty()
+
+
+def test_a_reader_is_offered_no_change(sit, report):
+    case = report("川に人が流されています。", STREET)
+    page = sit("mayor", f"cases/{case['id']}").page
+    expect(page.locator(".report-text")).to_contain_text("流されて")
+    expect(page.locator("#alarms li").first).to_be_visible()
+    expect(page.locator(":is(#page, #alarms) :is(.actions button, form, li button)")).to_have_count(
+        0
+    )
+    expect(page.locator("nav a")).to_have_text(["案件一覧", "報告・出力"])
+
+
 @pytest.fixture
 def crowd(served, report):
     cases, model = tables.cases, report("落ち葉で滑ります。", STREET)

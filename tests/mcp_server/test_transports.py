@@ -6,11 +6,13 @@ import aiohttp
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from casework.cases import get_case
 from engine.errors import InputError
 from michiban import tokens
 from michiban.api.reading import MAX_BODY_BYTES
 from michiban.cli.mcp import mcp
 from michiban.mcp.stdio import serve_stdio
+from michiban.mcp.tools import Backend
 from tests.mcp_server.calls import WET, answer, refusal
 
 LIST = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
@@ -76,6 +78,9 @@ async def test_stdio_works_beside_the_service_until_its_token_is_revoked(
         async with connect() as other:
             read = await answer(other, "get_decision", decision_id=made["decision_id"])
         assert (read["action"], read["client"]) == ("review", "agent")
+        asked = await answer(client, "enquire", text="車が水没して中に人が閉じ込められています")
+        assert asked["status"] == "handed_over"
+        assert await service.core.database.read(lambda c: get_case(c, asked["case_id"]))
         await service.core.database.write(_revoke_all)
         assert (await refusal(client, "list_profiles"))["code"] == "unauthorized"
         with pytest.raises(MCPError, match="revoked"):
@@ -86,10 +91,11 @@ async def test_stdio_works_beside_the_service_until_its_token_is_revoked(
 async def test_stdio_does_not_start_without_a_usable_token(
     service, make_token, monkeypatch, tmp_path
 ):
+    backend = Backend(operations=service.core.operations, enquiries=service.enquiries)
     with pytest.raises(InputError, match="unknown"):
-        await serve_stdio(service.core.operations, "mcb_mistyped")
+        await serve_stdio(backend, "mcb_mistyped")
     with pytest.raises(InputError, match="test token"):
-        await serve_stdio(service.core.operations, await make_token(test=True))
+        await serve_stdio(backend, await make_token(test=True))
     monkeypatch.delenv("MICHIBAN_TOKEN", raising=False)
     with pytest.raises(InputError, match="set MICHIBAN_TOKEN"):
         mcp()

@@ -1,5 +1,5 @@
 // Unacknowledged alarms, pinned above every page.
-import { casePath, post } from "./api.js";
+import { casePath, mayChange, post } from "./api.js";
 import { button, byId, h, redraw, toast } from "./dom.js";
 import { ago, count, title } from "./format.js";
 import { t } from "./i18n.js";
@@ -29,7 +29,7 @@ const line = (item) =>
     h("a", { href: caseLink(item) }, kindBadge(item.kind), h("strong", title(item)), h("span.clip", item.text)),
     item.escalated_to && h("span.tag.warn", t("escalatedTo", { to: item.escalated_to })),
     h("time", ago(item.alarm_at)),
-    button(t("acknowledge"), () => acknowledge(item), {
+    mayChange() && button(t("acknowledge"), () => acknowledge(item), {
       "data-id": item.id, "aria-label": `${t("acknowledge")} ${title(item)}`,
     }));
 

@@ -5,16 +5,18 @@ const ROOT = new URL("../../", import.meta.url);
 
 export const SESSION = "console/api/session";
 
-/** Who is signed in: {name, role, csrf, office_name, tiles}. */
+/** Who is signed in: {name, role, rights, csrf, office_name, tiles}. */
 export const session = {};
+
+export const mayChange = () => session.rights.includes("review");
 
 /** Fires "ended" when the service no longer knows the session. */
 export const sessionEvents = new EventTarget();
 
 export class Refusal extends Error {
-  constructor(status, code, detail) {
+  constructor(status, code, detail, claims) {
     super(term("error", code, null) ?? term("error", status, null) ?? `${t("failed")} ${detail}`);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, code, claims });
   }
 }
 
@@ -52,7 +54,7 @@ export async function call(method, path, { query, body, headers, seconds = 30 } 
     // A proxy's own page: the service did not answer.
     throw new Refusal(reply.status, "offline");
   }
-  if (!reply.ok) throw new Refusal(reply.status, data.error?.code, data.error?.message ?? "");
+  if (!reply.ok) throw new Refusal(reply.status, data.error?.code, data.error?.message ?? "", data.error?.claims);
   return data;
 }
 

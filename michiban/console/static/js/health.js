@@ -1,7 +1,7 @@
 import { get } from "./api.js";
 import { showDialog } from "./dialog.js";
 import { button, byId, h, redraw } from "./dom.js";
-import { t, term } from "./i18n.js";
+import { lang, t, term } from "./i18n.js";
 import { every } from "./poll.js";
 import { blocked, onSoundChange, testSound } from "./sound.js";
 
@@ -12,13 +12,15 @@ const summary = (part) =>
   `${SIGNS[part.level]} ${term("part", part.name)}: ${term("level", part.level)}`
   + (part.count ? ` (${part.count})` : "");
 
+const detail = (part) => part.detail?.[lang];
+
 const explain = () =>
-  showDialog(t("health"), h("dl.pairs", parts.map((p) => [h("dt", summary(p)), h("dd", p.detail)])));
+  showDialog(t("health"), h("dl.pairs", parts.map((p) => [h("dt", summary(p)), h("dd", detail(p))])));
 
 export function showHealth() {
   redraw(byId("health"), [parts, blocked()], () => [
     parts.map((part) =>
-      button(summary(part), explain, { class: `part ${part.level}`, title: part.detail, "data-id": part.name })),
+      button(summary(part), explain, { class: `part ${part.level}`, title: detail(part), "data-id": part.name })),
     h("span.push.muted", t("jst")),
     button(`♪ ${t(blocked() ? "soundBlocked" : "soundTest")}`, testSound, {
       class: blocked() ? "part blocked" : "part", "data-id": "sound",

@@ -5,7 +5,8 @@ import { composing } from "./form.js";
 import { t } from "./i18n.js";
 
 const HELP = [
-  ["q", "queue"], ["p", "phone"], ["!", "keyAlarm"], ["/", "search"], ["j k", "keyMove"],
+  ["q", "queue"], ["p", "phone"], ["e", "enquiries"], ["o", "notices"],
+  ["1 … 9", "keyCandidate"], ["x", "enquiryNew"], ["!", "keyAlarm"], ["/", "search"], ["j k", "keyMove"],
   ["Enter", "keyOpen"], ["[", "previous"], ["]", "next"], ["a", "acknowledge"], ["c", "claim"],
   ["r", "resolve"], ["s", "moveState"], ["n", "note"], ["h", "handOver"], ["m", "place"],
   ["g", "group"], ["t", "callback"], ["Ctrl Enter", "keySend"], ["Esc", "close"], ["?", "keys"],
@@ -21,7 +22,7 @@ export function showKeys() {
 }
 
 function step(by) {
-  const rows = [...document.querySelectorAll("#page a.row")];
+  const rows = [...document.querySelectorAll("#page :is(a.row, [data-step])")];
   rows[Math.max(0, rows.indexOf(document.activeElement) + by)]?.focus();
 }
 
@@ -37,7 +38,7 @@ export function onKey(event) {
   if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
   else if (event.key === "!") document.querySelector("#alarms a")?.click();
   else if (!control || event.repeat) return;
-  else if (control.matches("input, textarea")) control.focus();
+  else if (control.matches("input, textarea, select")) control.focus();
   else control.click();
   event.preventDefault();
 }

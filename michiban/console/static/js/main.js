@@ -1,6 +1,7 @@
 // The frame around every page, and the choice of page from the address.
 import { showAlarms } from "./alarms.js";
-import { SESSION, get, session, sessionEvents } from "./api.js";
+import { SESSION, get, mayChange, session, sessionEvents } from "./api.js";
+import { startBlocked, watchBlocked } from "./blocked.js";
 import { showConnection } from "./connection.js";
 import { button, byId, fill, h, toast } from "./dom.js";
 import { showHealth, startHealth } from "./health.js";
@@ -9,26 +10,40 @@ import { onKey, showKeys } from "./keys.js";
 import { refresh, startLive, watch } from "./live.js";
 import { showMap } from "./map/map.js";
 import { casePage } from "./pages/case.js";
+import { enquiriesPage } from "./pages/enquiries.js";
+import { noticesPage } from "./pages/notices.js";
 import { phonePage } from "./pages/phone.js";
 import { queuePage } from "./pages/queue.js";
 import { reportsPage } from "./pages/reports.js";
 import { shiftPage } from "./pages/shift.js";
 import { showSessionEnded, showSignIn, signOut } from "./sign-in.js";
 
-// A page is a function of ({signal, id}) that gives its elements; the signal ends its work.
+// A page is a function of ({signal, id, part}) that gives its elements; the signal ends its work.
+// One for `reviewers` is not offered to accounts that only read.
 const PAGES = {
   queue: { draw: queuePage, map: true, key: "q" },
   cases: { draw: casePage, map: true, under: "queue" },
-  phone: { draw: phonePage, map: true, key: "p" },
-  shift: { draw: shiftPage, count: "offered" },
+  phone: { draw: phonePage, map: true, key: "p", reviewers: true },
+  enquiries: { draw: enquiriesPage, key: "e", reviewers: true },
+  notices: { draw: noticesPage, key: "o", count: watchBlocked, counted: "unseenBlocked", reviewers: true },
+  shift: { draw: shiftPage, count: watchOffered, counted: "shiftOffered", reviewers: true },
   reports: { draw: reportsPage },
 };
 let leaving = new AbortController();
 
+function watchOffered(listener, signal) {
+  watch(({ counts }) => listener(counts.offered), signal);
+}
+
+const isOffered = (name) => Object.hasOwn(PAGES, name) && (mayChange() || !PAGES[name].reviewers);
+
 function tab(name, current, signal) {
-  const { key, count } = PAGES[name];
+  const { key, count, counted } = PAGES[name];
   const badge = h("span.badge");
-  if (count) watch(({ counts }) => fill(badge, counts[count] || null), signal);
+  count?.((n) => {
+    fill(badge, n || null);
+    badge.title = t(counted, { n });
+  }, signal);
   return h("a", { href: `#/${name}`, "data-key": key, "aria-current": name === current && "page" }, t(name), badge);
 }
 
@@ -43,10 +58,10 @@ function route() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const [, asked, id = ""] = location.hash.split("/");
-  const name = Object.hasOwn(PAGES, asked) ? asked : "queue";
+  const [, asked, id = "", part = ""] = location.hash.split("/");
+  const name = isOffered(asked) ? asked : "queue";
   const page = PAGES[name];
-  const tabs = Object.keys(PAGES).filter((each) => !PAGES[each].under);
+  const tabs = Object.keys(PAGES).filter((each) => !PAGES[each].under && isOffered(each));
   fill(byId("top"),
     h("span.brand", h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), t("product")),
     h("span.office.clip", session.office_name),
@@ -59,7 +74,7 @@ function route() {
   showMap(Boolean(page.map));
   const main = byId("page");
   main.className = `page-${name}`;
-  fill(main, page.draw({ signal, id: decodeURIComponent(id) }));
+  fill(main, page.draw({ signal, id: decodeURIComponent(id), part: decodeURIComponent(part) }));
   main.scrollTop = 0;
   (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
 }
@@ -72,6 +87,7 @@ function start() {
   route();
   startLive();
   startHealth();
+  if (mayChange()) startBlocked();
 }
 
 async function begin() {

@@ -1,5 +1,5 @@
 // One case. Its parts are drawn again only when they change, and its forms never.
-import { casePath, get, post, session } from "../api.js";
+import { casePath, get, mayChange, post, session } from "../api.js";
 import * as dialogs from "../case/dialogs.js";
 import * as reading from "../case/reading.js";
 import { button, byId, card, field, fill, h, redraw, toast } from "../dom.js";
@@ -9,6 +9,7 @@ import { lang, t } from "../i18n.js";
 import { refresh } from "../live.js";
 import { drawCase } from "../map/cases.js";
 import { aim, pageLayer } from "../map/map.js";
+import { noticeItem, noticesOf } from "../notices.js";
 import { placer } from "../placer.js";
 import { every } from "../poll.js";
 
@@ -63,9 +64,10 @@ export function casePage({ signal, id }) {
   const actions = h("div.buttons.actions");
   const problem = h("p.problem", { role: "alert" });
   const placing = h("div");
+  const notices = h("div");
   const body = h("div.case-body", { hidden: true },
-    placing, boxes.report, boxes.why, boxes.facts, boxes.answers, boxes.related,
-    card(t("history"), noteForm(id, act), boxes.history));
+    placing, boxes.report, boxes.why, boxes.facts, boxes.answers, boxes.related, notices,
+    card(t("history"), mayChange() && noteForm(id, act), boxes.history));
   let item, mapped, aimedAt;
 
   async function act(verb, values) {
@@ -79,6 +81,7 @@ export function casePage({ signal, id }) {
   }
 
   function buttons() {
+    if (!mayChange()) return null;
     const mine = item.owner === session.name;
     const offered = item.offered_to === session.name;
     const free = item.owner === "system" || item.owner.startsWith("queue:");
@@ -118,6 +121,13 @@ export function casePage({ signal, id }) {
     aimedAt = String(item.point);
   }
 
+  async function showNotices() {
+    const found = await noticesOf({ case: id }).catch(() => null);
+    if (found) redraw(notices, found, () => found.notices.length > 0 && card(t("notices"),
+      h("ol.notices", found.notices.map((each) => noticeItem(each, job.now, { withCase: false }))),
+      found.next_cursor && h("a", { href: `#/notices/${encodeURIComponent(id)}` }, t("showAll"))));
+  }
+
   const job = every(2, async () => {
     try {
       item = await get(casePath(id), { lang });
@@ -135,7 +145,7 @@ export function casePage({ signal, id }) {
       const fresh = h("div", reading[name](item));
       redraw(boxes[name], fresh.textContent, () => [...fresh.childNodes]);
     }
-    await showOnMap();
+    await Promise.all([showOnMap(), mayChange() && showNotices()]);
   });
   byId("map-side").classList.add("of-case");
   signal.addEventListener("abort", () => {

@@ -1,4 +1,4 @@
-import { get, post, url } from "../api.js";
+import { get, mayChange, post, url } from "../api.js";
 import { card, field, h, redraw, select, toast } from "../dom.js";
 import { form } from "../form.js";
 import { count, fromJst, span, time } from "../format.js";
@@ -60,7 +60,7 @@ export function reportsPage({ signal }) {
     card(t("figures"), tiles),
     h("div.columns",
       card(t("situation"),
-        form({ label: t("situationMake"), send }, field(t("asOf"), h("input", { name: "as_of", type: "datetime-local" }))),
+        mayChange() && form({ label: t("situationMake"), send }, field(t("asOf"), h("input", { name: "as_of", type: "datetime-local" }))),
         list),
       card(t("exports"), h("ul.links",
         Object.entries(EXPORTS).map(([word, file]) => link(`v1/exports/${file}`, t(word), t(`${word}Hint`)))))),

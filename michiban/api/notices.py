@@ -1,0 +1,103 @@
+"""The routes of notices, with the shapes of their results."""
+
+from datetime import datetime
+from typing import Annotated, Literal, NotRequired
+
+from aiohttp import web
+from pydantic import Field
+
+from casework.notices.notices import BlockedError, CorrectionBody, Notices
+from engine.access import Caller
+from engine.questions import Strict
+from michiban.api.reading import VISIBLE_ASCII, body_of, id_of, query_of
+from michiban.api.replies import STATUS_OF, error_reply, json_reply
+from michiban.api.route import Route
+from michiban.api.shapes import Claim, Closed
+
+_Status = Literal["queued", "sent", "withdrawn", "blocked", "insufficient_data"]
+_Token = Annotated[str, Field(pattern=VISIBLE_ASCII)]
+
+
+class Delivery(Closed):
+    channel: str
+    status: Literal["queued", "sent", "withdrawn", "failed"]
+    sent_at: datetime | None
+    cause: str | None
+
+
+class Notice(Closed):
+    """What Michiban sent, or a draft that it held back."""
+
+    id: str
+    case_id: str
+    case_number: int
+    kind: Literal["urgent", "closure", "reopening", "escalation", "correction"]
+    audience: Literal["staff", "residents"]
+    lang: Literal["ja", "en"]
+    text: str
+    drafter: str
+    status: _Status
+    claims: list[Claim]
+    corrects: str | None
+    corrected_by: str | None
+    reason: Annotated[str | None, Field(description="Why a correction was made. Never sent.")]
+    created_at: datetime
+    by: str
+    deliveries: list[Delivery]
+
+
+class NoticePage(Closed):
+    notices: list[Notice]
+    next_cursor: NotRequired[str]
+
+
+class NoticesQuery(Strict):
+    case: Annotated[_Token | None, Field(description="A case's id.")] = None
+    status: _Status | None = None
+    cursor: Annotated[_Token | None, Field(description="The page before's `next_cursor`.")] = None
+
+
+class NoticeHandlers:
+    def __init__(self, notices: Notices) -> None:
+        self._notices = notices
+
+    async def notices(self, request: web.Request, caller: Caller) -> web.Response:
+        # So that 403 comes before 400.
+        caller.require("review")
+        query = query_of(request, NoticesQuery)
+        return json_reply(await self._notices.page(caller, query.case, query.status, query.cursor))
+
+    async def correct_notice(self, request: web.Request, caller: Caller) -> web.Response:
+        caller.require("review")
+        body = await body_of(request, CorrectionBody)
+        try:
+            return json_reply(await self._notices.correct(caller, id_of(request, "notice"), body))
+        except BlockedError as error:
+            return error_reply(STATUS_OF[error.code], error.code, str(error), claims=error.claims)
+
+
+NOTICE_ROUTES = (
+    Route(
+        "GET",
+        "/v1/notices",
+        NoticeHandlers.notices,
+        "List notices",
+        "Newest first, with the drafts that the send guard blocked. Needs the right to review.",
+        NoticePage,
+        ("forbidden",),
+        query=NoticesQuery,
+    ),
+    Route(
+        "POST",
+        "/v1/notices/{notice}/correction",
+        NoticeHandlers.correct_notice,
+        "Correct a notice",
+        "Goes once to the channels that the notice reached. Without `text` it withdraws the "
+        "notice. The send guard holds `text` to the case and to `reason`, which is logged and "
+        "never sent. Needs the right to review.",
+        Notice,
+        ("forbidden", "notice_not_found", "already_corrected", "notice_blocked"),
+        body=CorrectionBody,
+        example={"reason": "別の路線の通報だった"},
+    ),
+)

@@ -1,0 +1,104 @@
+// A notice, as the list and a case's page show it.
+import { get, post } from "./api.js";
+import { openDialog } from "./dialog.js";
+import { button, field, fill, h, toast } from "./dom.js";
+import { form } from "./form.js";
+import { time } from "./format.js";
+import { t, term } from "./i18n.js";
+import { caseLink } from "./rows.js";
+
+export const STATUSES = {
+  blocked: ["alarm", "✕"], sent: ["done", "✓"], queued: ["info", "…"], withdrawn: ["muted", "–"],
+  insufficient_data: ["warn", "▲"],
+};
+const DELIVERED = { sent: "✓", queued: "…", withdrawn: "–", failed: "✕" };
+
+const unsupported = (claims) => (claims ?? []).filter((claim) => !claim.supported);
+
+/** The text with each unsupported claim marked. */
+function marked(text, claims) {
+  const bad = new Array(text.length).fill(false);
+  for (const { text: words } of unsupported(claims)) {
+    for (let at = words ? text.indexOf(words) : -1; at >= 0; at = text.indexOf(words, at + 1)) {
+      // 200 m is not to be marked inside 1,200 m.
+      if (!/^\p{Nd}/u.test(words) || !/\p{Nd}[,.，．]?$/u.test(text.slice(0, at))) bad.fill(true, at, at + words.length);
+    }
+  }
+  const pieces = [];
+  for (let start = 0, end = 1; end <= text.length; end++) {
+    if (bad[end] === bad[start]) continue;
+    pieces.push(bad[start] ? h("mark", text.slice(start, end)) : text.slice(start, end));
+    start = end;
+  }
+  return pieces;
+}
+
+const claimList = (claims) =>
+  unsupported(claims).length > 0 && h("p.claims", h("strong", t("unsupported")),
+    unsupported(claims).map((claim) => h("span.tag.alarm", `${term("claim", claim.kind)}: ${claim.text}`)));
+
+const delivery = ({ channel, status, sent_at, cause }) =>
+  h(`li.${status}`,
+    h("strong", DELIVERED[status], " ", channel), " ",
+    term("delivery", status), " ", sent_at && time(sent_at), cause && ` (${cause})`);
+
+export function focusNotice(id) {
+  const found = document.querySelector(`.notice[data-id="${CSS.escape(id)}"]`);
+  found?.focus();
+  return Boolean(found);
+}
+
+/** To another notice of the same case: on this page if it is here. */
+const pointer = (notice, id, label) =>
+  id && h("a", {
+    href: `#/notices/${encodeURIComponent(notice.case_id)}/${encodeURIComponent(id)}`,
+    onclick: (event) => focusNotice(id) && event.preventDefault(),
+  }, label);
+
+function correct(notice, done) {
+  const refused = h("div");
+  async function send(values) {
+    fill(refused);
+    try {
+      await post(`v1/notices/${encodeURIComponent(notice.id)}/correction`, values);
+    } catch (error) {
+      if (error.claims) fill(refused, h("p.notice-text", marked(values.text, error.claims)), claimList(error.claims));
+      throw error;
+    } finally {
+      done();
+    }
+    toast(t("correctionQueued"));
+    dialog.close();
+  }
+  const dialog = openDialog(`${t("correct")} — #${notice.case_number}`,
+    h("p.notice-text.quoted", notice.text),
+    h("p.caution", "▲ ", t("correctHint", { channels: notice.deliveries.map((each) => each.channel).join(", ") })),
+    form({ label: t("correctSend"), send, extra: button(t("cancel"), () => dialog.close()) },
+      field(t("correctReason"), h("input", { name: "reason", required: true, maxlength: 1000, autocomplete: "off" }), t("correctReasonHint")),
+      field(t("correctText"), h("textarea", { name: "text", rows: 3, maxlength: 1000 }), t("correctTextHint")),
+      refused));
+}
+
+/** `changed` is called after an attempt to correct it. */
+export function noticeItem(notice, changed, { withCase = true } = {}) {
+  const [look, sign] = STATUSES[notice.status];
+  const correctable = !notice.corrected_by && notice.deliveries.some((each) => each.status !== "withdrawn");
+  return h(`li.notice.${notice.status}`, { tabindex: -1, "data-id": notice.id, "data-step": true },
+    h("div.row-head",
+      h("strong", term("notice", notice.kind)),
+      h(`span.tag.${look}`, `${sign} ${term("sending", notice.status)}`),
+      h("span.tag", term("audience", notice.audience)),
+      notice.corrected_by && h("span.tag.warn", t("wasCorrected")),
+      withCase && h("a", { href: caseLink({ id: notice.case_id }) }, t("caseNumber", { n: notice.case_number })),
+      h("span.push.muted", [term("drafter", notice.drafter), notice.by !== "system" && notice.by, time(notice.created_at)].filter(Boolean).join(" ・ "))),
+    notice.text && h("p.notice-text", { lang: notice.lang }, marked(notice.text, notice.claims)),
+    claimList(notice.claims),
+    notice.reason && notice.by !== "system" && h("p.muted", `${t("reasonGiven")}: ${notice.reason}`),
+    h("div.notice-foot",
+      h("ul.deliveries", notice.deliveries.map(delivery)),
+      pointer(notice, notice.corrects, t("toCorrected")),
+      pointer(notice, notice.corrected_by, t("toCorrection")),
+      correctable && button(t("correct"), () => correct(notice, changed), { "data-id": `correct-${notice.id}` })));
+}
+
+export const noticesOf = (query) => get("v1/notices", query);

@@ -1,0 +1,140 @@
+// For staff on the phone: the conversation, and beside it what is known so far.
+import { get, post } from "../api.js";
+import { button, card, field, fill, h, redraw, select } from "../dom.js";
+import { form } from "../form.js";
+import { ago } from "../format.js";
+import { t, term } from "../i18n.js";
+import { refresh } from "../live.js";
+import { every } from "../poll.js";
+import { caseLink } from "../rows.js";
+
+const LOOKS = { answered: "info", needs_place: "warn", handed_over: "alarm" };
+const KEPT = "michiban.enquiry";
+// The call in progress survives a look at a case, and a reload.
+let call = JSON.parse(sessionStorage.getItem(KEPT)) ?? {};
+
+function keep(changes) {
+  call = { ...call, ...changes };
+  sessionStorage.setItem(KEPT, JSON.stringify({ id: call.id, audience: call.audience }));
+}
+
+const citation = ({ page, title, heading, revision }) =>
+  h("li", { title: page }, `${t("source")}: `, h("cite", title),
+    heading && heading !== title && ` › ${heading}`, ` (${t("revised", { date: revision })})`);
+
+const turn = ({ text, audience, lang, status, answer, citations }) =>
+  h("li",
+    h("p.asked", h("span.unseen", t("caller"), ": "), text),
+    h("div.card",
+      h("div.row-head",
+        h(`span.tag.${LOOKS[status]}`, term("enquiry", status)),
+        audience === "staff" && h("span.tag.warn", t("staffOnly"))),
+      h("p.report-text", { lang }, answer),
+      citations.length > 0 && h("ul.citations", citations.map(citation))));
+
+function standing(enquiry) {
+  const { state: { place, confirmed = [], open = [] } = {}, closures = [], case_id, repeats } = enquiry ?? {};
+  const lines = (items) => (items.length ? items.map((each) => h("p", each)) : "—");
+  const closure = (each) => h("a", { href: caseLink({ id: each.case_id }) }, each.road_name || t("noRoad"));
+  return [
+    h("dl.pairs",
+      h("dt", t("enquiryPlace")), h("dd", h("strong", place?.name ?? "—")),
+      h("dt", t("enquiryConfirmed")), h("dd", lines(confirmed)),
+      h("dt", t("enquiryOpen")), h("dd", lines(open)),
+      closures.length > 0 && [h("dt", t("enquiryClosures")), h("dd", lines(closures.map(closure)))]),
+    case_id && h("p.caution", "▲ ", h("a", { href: caseLink({ id: case_id }) }, t("enquiryCase"))),
+    repeats > 0 && h("p.muted", t("enquiryRepeats", { n: repeats })),
+  ];
+}
+
+export function enquiriesPage({ signal }) {
+  const turns = h("ol.turns", { "aria-live": "polite" });
+  const picking = h("div.candidates", { role: "group", "aria-label": t("pickPlace") });
+  const state = h("div.turns");
+  const repeated = h("ul.links");
+  const text = h("textarea", {
+    name: "text", rows: 2, required: true, "data-first": true, "data-key": "/",
+    oninput: () => keep({ draft: text.value }),
+  }, call.draft);
+  const audience = select({ onchange: () => keep({ audience: audience.value }) },
+    ["residents", "staff"].map((name) => [name, term("audience", name)]), call.audience);
+  const next = button([t("enquiryNew"), h("kbd", { "aria-hidden": "true" }, "x")], begin, { "data-key": "x" });
+  const asking = form({ label: t("enquiryAsk"), send, extra: [next, h("label.check.push", t("enquiryFor"), audience)] },
+    field(t("enquiryText"), text, t("enquiryHint")));
+  let picked;
+  // Counts the calls, so that a late answer is never shown to the next caller.
+  let calls = 0;
+
+  function draw() {
+    const { enquiry } = call;
+    redraw(turns, enquiry?.turns, () => enquiry?.turns.map(turn) ?? h("li.muted", t("enquiryEmpty")));
+    const candidates = enquiry?.candidates ?? [];
+    redraw(picking, candidates, () => candidates.map(({ name }, index) => {
+      const key = index < 9 && String(index + 1);
+      return button([name, key && h("kbd", { "aria-hidden": "true" }, key)], () => pick(index + 1, name), { "data-key": key });
+    }));
+    redraw(state, enquiry, () => standing(enquiry));
+  }
+
+  /** By its number, since two places may share a name. */
+  function pick(number, name) {
+    picked = { number, name };
+    asking.dispatchEvent(new Event("submit", { cancelable: true }));
+  }
+
+  function begin() {
+    calls++;
+    keep({ id: null, enquiry: null, draft: "", audience: "residents" });
+    text.value = "";
+    audience.value = "residents";
+    draw();
+    text.focus();
+  }
+
+  async function send(values) {
+    const [place, during] = [picked, calls];
+    picked = null;
+    const asked = { text: place?.name ?? values.text, audience: audience.value };
+    const answer = await post("v1/enquiries", { ...asked, text: place ? String(place.number) : asked.text, enquiry: call.id });
+    refresh();
+    job.now();
+    if (during !== calls) return;
+    // Words typed while it was being looked up stay.
+    if (text.value === asked.text) text.value = "";
+    const enquiry = { ...answer, turns: [...(call.enquiry?.turns ?? []), { ...asked, ...answer }] };
+    keep({ id: answer.id, enquiry, draft: text.value });
+    draw();
+    (picking.firstChild ?? text).focus();
+    asking.scrollIntoView({ block: "nearest" });
+  }
+
+  /** After a reload, and while the case that it became is still being made. */
+  async function catchUp() {
+    const { id, enquiry: before } = call;
+    if (!id || (before && (before.case_id || before.status !== "handed_over"))) return;
+    const enquiry = await get(`v1/enquiries/${encodeURIComponent(id)}`).catch((error) => {
+      if (error.status === 404 && call.id === id) keep({ id: null });
+    });
+    if (!enquiry || call.id !== id || call.enquiry !== before) return;
+    keep({ enquiry });
+    draw();
+  }
+
+  const job = every(10, async () => {
+    await catchUp();
+    const figures = await get("v1/enquiry-figures").catch(() => null);
+    const top = figures?.repeated.slice(0, 8).map((each) => ({ ...each, last_at: ago(each.last_at) }));
+    if (top) redraw(repeated, top, () => top.length
+      ? top.map(({ name, count, last_at }) => h("li", h("span", name, " ", h("small", last_at)), h("strong", t("times", { n: count }))))
+      : h("li.muted", t("noRepeats")));
+  });
+  signal.addEventListener("abort", job.stop);
+  draw();
+
+  return [
+    h("div.page-title", h("h1", t("enquiries")), h("p.caution", "▲ ", t("phoneLife"))),
+    h("div.enquiry",
+      h("div", turns, picking, h("div.card", asking)),
+      h("aside", card(t("enquiryState"), state), card([t("repeated"), h("small", t("lastHours", { n: 24 }))], repeated))),
+  ];
+}

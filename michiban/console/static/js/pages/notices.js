@@ -1,0 +1,50 @@
+// What Michiban said on its own, and what the send guard kept it from saying.
+import { markSeen, unseenBlocked } from "../blocked.js";
+import { button, h, redraw, select } from "../dom.js";
+import { t, term } from "../i18n.js";
+import { STATUSES, focusNotice, noticeItem, noticesOf } from "../notices.js";
+import { every } from "../poll.js";
+
+/** `id` is a case whose notices alone are shown, and `part` one of them to go to. */
+export function noticesPage({ signal, id, part }) {
+  const list = h("ol.notices", h("li.empty", t("loading")));
+  const problem = h("p.problem", { role: "alert" });
+  const pager = h("div.buttons");
+  const status = select({ "aria-label": t("noticeFilter"), class: "push", "data-key": "/", onchange: () => turn([]) },
+    [["", t("all")], ...Object.keys(STATUSES).map((name) => [name, term("sending", name)])], !id && unseenBlocked() ? "blocked" : "");
+  let cursors = [];
+  const query = () => ({ case: id, status: status.value, cursor: cursors.at(-1) });
+
+  function turn(to) {
+    cursors = to;
+    job.now();
+  }
+
+  const job = every(3, async () => {
+    const asked = query();
+    let found;
+    try {
+      found = await noticesOf(asked);
+    } catch (error) {
+      return redraw(problem, error.message, () => error.message);
+    }
+    if (signal.aborted || JSON.stringify(asked) !== JSON.stringify(query())) return;
+    const { notices, next_cursor } = found;
+    redraw(problem, null, () => null);
+    redraw(list, notices, () =>
+      notices.length ? notices.map((each) => noticeItem(each, job.now)) : h("li.empty", t("noNotices")));
+    redraw(pager, [cursors, next_cursor], () => (cursors.length > 0 || Boolean(next_cursor)) && [
+      button(t("previous"), () => turn(cursors.slice(0, -1)), { class: "push", disabled: !cursors.length, "data-key": "[" }),
+      button(t("next"), () => cursors.at(-1) !== next_cursor && turn([...cursors, next_cursor]),
+        { disabled: !next_cursor, "data-key": "]" }),
+    ]);
+    if (asked.status === "blocked" && !id) markSeen(notices);
+    if (part && focusNotice(part)) part = null;
+  });
+  signal.addEventListener("abort", job.stop);
+
+  return [
+    h("div.page-title", h("h1", t("notices")), id ? h("a", { href: "#/notices" }, t("oneCase")) : h("p.muted", t("noticesHint")), status),
+    problem, list, pager,
+  ];
+}

@@ -1,0 +1,27 @@
+"""The area's named places, read on first use so that a start never waits for them."""
+
+import threading
+from pathlib import Path
+
+from facts_geo.gazetteer import Gazetteer, Place
+
+
+class Places:
+    """Blocking; threads share it. Without an area it finds nothing."""
+
+    def __init__(self, area: Path | None) -> None:
+        self._area = area
+        self._opening = threading.Lock()
+        self._opened: Gazetteer | None = None
+
+    def find(self, name: str) -> list[Place]:
+        return list(self._gazetteer(self._area).find(name)) if self._area else []
+
+    def mentioned_in(self, text: str) -> list[Place]:
+        return list(self._gazetteer(self._area).mentioned_in(text)) if self._area else []
+
+    def _gazetteer(self, area: Path) -> Gazetteer:
+        with self._opening:
+            if self._opened is None:
+                self._opened = Gazetteer(area)
+            return self._opened
