@@ -15,7 +15,7 @@ _ENTAILS = {
     "reopened": {"open", "not closed", "formerly closed", "formerly one lane"},
     "open": {"not closed"},
     "not closed": {"open"},
-    "not pedestrians may pass": {"closed to all"},
+    "not pedestrians may pass": {"restricted"},
     "planned reopened": {"closed", "planned open"},
     "planned open": {"planned reopened"},
     "seriously injured": {"injured"},
@@ -130,6 +130,8 @@ def assertions(sheet: Sheet) -> Iterator[Mention]:
 def _mention(kind: str, topic: str, mood: str, start: int, end: int, scheduled: bool) -> Mention:
     value = topic if mood in ("is", "soon") else f"{mood} {topic}"
     needs, offers = {value}, {value} | _ENTAILS.get(value, set())
+    if mood in ("is", "soon") and re.match("closed|no way|one lane", topic):
+        offers.add("restricted")
     same = {topic} | _ENTAILS.get(topic, set())
     if mood in ("is", "soon"):
         offers |= {f"{weaker} {each}" for weaker in ("possible", "formerly") for each in same}

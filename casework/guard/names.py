@@ -56,6 +56,7 @@ _APART = re.compile(
     r"[同各両当全約]|ごろ|頃|現場|影響|ため|うち|近隣|別|他|車両|歩行者|先ほど|今|午前|午後|訂正|"
     r"速報|緊急|続報|注意|発生|倒木|崩落|被災|管理|担当|代替|時点|地点|なお|引き続き|現在地|台風"
 )
+_COUNTED = re.compile(f"(?<=第)[{KANJI}]+|[{KANJI}]+(?=丁目|[号番条])")
 _CLASS = "[国県市町村都府区]道"
 _BESIDE = re.compile(
     rf"{_CLASS}(?![路])|付近|周辺|"
@@ -117,7 +118,7 @@ def names(sheet: Sheet) -> Iterator[Mention]:
 
 
 def _classed(name: Mention, word: str) -> Mention:
-    """市道若葉線 is not 県道若葉線, but either may be the 若葉線 of a source that gives no class."""
+    """市道若葉線 is not 県道若葉線, but either may be a source's plain 若葉線."""
     if number := re.fullmatch(r"第?(\d+)号線", name.value):
         name.value = f"route {number[1]}"
         name.needs = name.offers = {name.value}
@@ -194,7 +195,7 @@ def _ends_name(run: Sequence[Token]) -> bool:
 
 def _japanese(run: Sequence[Token]) -> Mention:
     text = _spelled(run)
-    value = re.sub(f"[{KANJI}]+", lambda m: str(whole(m[0])), text)
+    value = _COUNTED.sub(lambda number: str(whole(number[0])), text)
     value = re.sub("(?<=.)[ヶケ](?=[一-龥])", "が", re.sub("通$", "通り", value))
     value = re.sub("号$", "号線", value)
     kind = next((k for k, (ja, _) in _KINDS.items() if re.search(f"(?:{ja})$", text)), "")

@@ -7,7 +7,10 @@ _EN_WALKER = r"(?:pedestrians?|people on foot|foot traffic|walkers)"
 _CAR = r"(?:車両|自動車|(?<!転)車)"
 _EN_CAR = r"(?:(?:motor )?vehicles?|cars?|(?:vehicular|vehicle|motor) traffic)"
 _CLOSED = r"(?:通行止め?|通行どめ|通行禁止|進入禁止|閉鎖|封鎖)"
-_PASS = r"(?:通行(?:する(?:こと)?)?[がはも]?(?:でき|出来|可能?|いただけ|(?=不[可能]))|通れ|渡れ|通り抜け(?:でき|られ)|[通渡]ること[がはも]でき)"
+_PASS = (
+    r"(?:通行(?:する(?:こと)?)?[がはも]?(?:でき|出来|可能?|いただけ|(?=不[可能]))|"
+    r"通れ|渡れ|通り抜け(?:でき|られ)|[通渡]ること[がはも]でき)"
+)
 _CANNOT = rf"{_PASS}(?:ません|ない|なく|ず|不可能?|不能)"
 _BOTH = r"(?:も|とも|共に|いずれも)"
 
@@ -26,7 +29,7 @@ _STATUSES = [
         "reopened",
         False,
         rf"(?:(?:全面|車両)?{_CLOSED}|(?:片側)?交互通行|"
-        rf"規制)(?:(?![でま]す)[^。、\n]){{0,24}}?解除",
+        rf"規制)(?:(?![でま]す|(?<=[め行])で(?![あし]))[^。、\n]){{0,24}}?解除",
     ),
     ("reopened", False, r"(?<!警報[はがを])(?<!指示[はがを])解除|再開|開通|復旧(?!作業|工事)|開放"),
     (
@@ -46,6 +49,11 @@ _STATUSES = [
         r"\balternat(?:ing|e|ely)\b|"
         r"\b(?:one|single|1)[ -]lane(?:(?: of [^.,;]{1,40}?)? (?:is |remains |will be )?"
         r"(?:open|closed|passable))?|\blane (?:closure|restriction)",
+    ),
+    (
+        "reopened",
+        False,
+        rf"(?:{_CLOSED}|規制)[はをが](?:終了(?!予定[:時日])|終わ[りっ]|解かれ|解[きい])",
     ),
     ("one way", False, r"一方通行|\bone-way\b(?! alternat)"),
     ("cycles may pass", False, rf"(?<![と・や])自転車(?:のみ|だけ)?[はも]?{_PASS}"),
@@ -113,6 +121,8 @@ _STATUSES = [
         r"\bcan (?:now |still )?use(?= \W)|\bis (?:now )?clear\b|\bflowing normally|"
         r"\bback to normal",
     ),
+    ("restricted", False, r"(?:通行|交通)規制|\btraffic (?:is restricted|restrictions?)"),
+    ("life in danger", False, r"命[にの]危険|\b(?:in danger|danger to life)\b"),
     ("confirmed", False, r"確認済|\bconfirmed on (?:site|the spot)"),
     (
         "dead",
@@ -151,9 +161,10 @@ _STATUSES = [
 STATUSES = [(value, denied, words(phrase)) for value, denied, phrase in _STATUSES]
 
 _CAUSES = {
-    "flooding": r"冠水|浸水(?!想定)|水没|洪水(?!浸水|ハザ)|氾濫|水に[浸つ]か|"
+    "flooding": r"冠水|(?<!想定)浸水(?!想定)|水没|洪水(?!浸水|ハザ)|氾濫|水に[浸つ]か|"
     r"水が(?:たま|溜ま|あふれ)|"
-    r"\bflood(?:ed|ing|s|waters?)?\b(?! (?:hazard|zone|map|risk))|\b(?:under ?|standing )water|"
+    r"\bflood(?:ed|ing|s|waters?)?\b(?! (?:hazard|zone|map|risk|depth))|"
+    r"\b(?:under ?|standing )water|"
     r"\b(?:submerged|inundat\w+)",
     "landslide": r"土砂(?!災害警戒)|[が崖]け?崩れ|地[す滑]べ?り|"
     r"(?:法面|のり面|斜面)[のが]?崩[落壊れ]|土石流|"

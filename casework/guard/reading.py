@@ -13,8 +13,9 @@ from casework.guard.times import times
 
 _PAUSE = words(
     r"(?P<stop>[。!?\n]|(?<![ap]\.m)(?<!\bno)\.(?= |$)|(?<=m)\.(?= (?-i:[A-Z])))|[、;]|,(?!\d)|"
-    r"\b(?:and|but|while|whereas)\b|(?<=[すたん])が"
+    r"\b(?:and|but|while|whereas)\b|(?<=[すたん])が|(?<=[め行除])で(?![すしはき])"
 )
+_PAUSE_PLAIN = words(r"[。、;\n]|[.,] |\band\b")
 _AND = words(r" ?(?:と|や|、|・|及び|および|,|,? and)、? ?(?:the |[国県市]道)?")
 _LANDMARK_AFTER = words(r"の?(?:付近|周辺|近く|手前|前|から|まで|方面|[東西南北][側詰]|間|~|\))")
 _LANDMARK_BEFORE = words(r"(?:\b(?:near|between|from|towards?|past|of(?<=[ht] of))(?: the)? |~)$")
@@ -23,7 +24,7 @@ _DETOUR_AFTER = words(
     r"[がは](?:迂回|う回)路(?:で|と|に)| as (?:a|the) detour)"
 )
 _DETOUR_BEFORE = words(
-    r"(?:(?:迂回|う回)(?:路|ルート|先)?(?:は|として|:)、? ?(?:[国県市]道)?|"
+    r"(?:(?:迂回|う回)(?:路|ルート|先)?(?:は|として|:| )、? ?(?:[国県市]道)?|"
     r"\b(?:via|use|take|using|detour(?: is| route is|:)?(?: along| on)?) (?:the )?)$"
 )
 _UNTIL_AFTER = words(
@@ -35,10 +36,12 @@ _FROM_AFTER = words(r" ?(?:頃|ごろ)?(?:から|より|以降|~|-|to\b|until\b)
 _UNTIL_BEFORE = words(
     r"(?:\b(?:until|till|to|through|"
     r"(?:reopen\w*|lifted|open again|open to traffic)(?: to traffic)? (?:at|on|from|by|since|"
-    r"as of))|~|-|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |around |the )?$"
+    r"as of))|~|-|\b(?:end|to|until):|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |"
+    r"around |the )?$"
 )
 _FROM_BEFORE = words(
-    r"(?:\b(?:from|since|between|(?:start|beginn)ing(?: at)?)|開始(?:日時|時刻)?[:は]) ?(?:about |"
+    r"(?:\b(?:from|since|between|(?:start|beginn)ing(?: at)?)|\b(?:start|from):|"
+    r"開始(?:日時|時刻)?[:は]) ?(?:about |"
     r"around |the )?$"
 )
 _JOINED = words(r"[ ,の]{0,2}(?:at |on |the )?")
@@ -82,9 +85,9 @@ def read_sources(sources: Sequence[str]) -> list[Mention]:
     sections: list[tuple[Mention | None, list[Mention]]] = [(None, [])]
     for source in sources:
         found = read(source)[1]
-        first, *others = [each for each in found if each.kind != WORD] or [None]
-        if first and not others and first.family == "road" and not first.role:
-            sections.append((first, []))
+        sure = [each for each in found if each.kind != WORD]
+        if len(sure) == 1 and sure[0].family == "road" and not sure[0].role:
+            sections.append((sure[0], []))
         sections[-1][1].extend(found)
     headed = [(road, found) for road, found in sections if road]
     if len(headed) > 1 and all(any(of_a_road(each) for each in found) for _, found in headed):
@@ -111,19 +114,22 @@ def _give_roles(sheet: Sheet, found: Sequence[Mention]) -> None:
                 moments[-1].append(each)
             else:
                 moments.append([each])
+    for first, second in pairwise(found):
+        if first.kind == second.kind == "number" and not second.role:
+            listed = sheet.text[first.end : second.start] in (", ", "~", " to ", " and ")
+            second.role = first.role if listed else ""
     for moment in moments:
-        role = _bound(sheet.before(moment[0].start), sheet.after(moment[-1].end))
-        for each in moment:
-            each.role = role
+        _give_bounds(moment, sheet.before(moment[0].start), sheet.after(moment[-1].end))
 
 
-_PAUSE_PLAIN = words(r"[。、;\n]|[.,] |\band\b")
-
-
-def _bound(before: str, after: str) -> str:
-    if _UNTIL_AFTER.match(after) or _UNTIL_BEFORE.search(before):
-        return "until"
-    return "from" if _FROM_AFTER.match(after) or _FROM_BEFORE.search(before) else ""
+def _give_bounds(moment: Sequence[Mention], before: str, after: str) -> None:
+    ends = _UNTIL_AFTER.match(after)
+    goes_on = not ends and _FROM_AFTER.match(after)
+    role = "from" if goes_on or _FROM_BEFORE.search(before) else ""
+    for each in moment:
+        # In 10/1~10/15の22時~5時 the date ends one span and the time starts another.
+        starts = goes_on and each.kind == moment[-1].kind != moment[0].kind
+        each.role = "until" if (ends or _UNTIL_BEFORE.search(before)) and not starts else role
 
 
 def _measure(before: str, after: str) -> str:

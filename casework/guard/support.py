@@ -52,7 +52,8 @@ class Evidence:
         limited = {"closed to vehicles", "pedestrians may pass", "one lane"}
         if claim.value == "closed to all":
             # A closure is a full one unless the sources make an exception.
-            return self._said({"closed"}, roads) and not self._said(limited, roads)
+            barred = self._said({"not pedestrians may pass"}, roads)
+            return self._said({"closed"}, roads) and (barred or not self._said(limited, roads))
         if claim.value == "closed to vehicles":
             return self._said({"closed"}, roads) and self._said({"pedestrians may pass"}, roads)
         return False

@@ -21,7 +21,7 @@ _MONTH = (
     r"\b(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
-_DAY = r"(?<![\d:])(?P<d>\d\d?)(?:st|nd|rd|th)?\b(?!:\d| ?[ap]\.?m\b)"
+_DAY = r"(?<!\d)(?<!\d:)(?P<d>\d\d?)(?:st|nd|rd|th)?\b(?!:\d| ?[ap]\.?m\b)"
 _YEAR = r"(?:,? (?P<y>(?:19|20)\d\d)\b)?"
 _DATES = [
     words(pattern)
@@ -59,10 +59,10 @@ _HALF = (
 _CLOCKS = [
     words(pattern)
     for pattern in (
-        rf"{_PART}(?<![\d:.])(?P<h>\d\d?)"
+        rf"{_PART}(?<![\d.])(?<!\d:)(?P<h>\d\d?)"
         r"(?= ?(?:~|-|to|and|until) ?\d\d?(?:時(?!間)|(?::\d\d)? ?[ap]\.?m\b))",
         rf"{_PART}(?P<h>{SHORT}) ?時(?![間的])(?: ?(?P<min>{SHORT}) ?分|(?P<thirty>半))?",
-        rf"{_PART}(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d)?(?!\d)(?: ?{_HALF})?",
+        rf"{_PART}(?<!\d)(?<!\d:)(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d)?(?!\d)(?: ?{_HALF})?",
         rf"(?:(?P<past>half past|quarter past|quarter to) )?\b(?P<h>\d\d?|{WORD})"
         rf"(?:[. -](?P<min>(?<=\.)\d\d|{WORD}(?:-{WORD})?))?(?: o'clock)? ?{_HALF}",
         rf"\b(?P<h>\d\d?|{WORD}) o'clock",
@@ -195,10 +195,12 @@ def _with_next_days(found: list[Mention]) -> list[Mention]:
     """翌 after a date supports the following date, and a span over midnight supports 翌."""
     following: Mention | None = None
     clock: Mention | None = None
+    dates = 0
     for each in found:
-        if following and each.value == "next day":
+        if following and dates == 1 and each.value == "next day":
             each.offers |= following.offers
         elif each.family == "date":
+            dates += 1
             if following and each.offers & {key for key in following.offers if key[:4] == "*-*-"}:
                 each.offers.add("next day")
             with suppress(ValueError, OverflowError):

@@ -159,6 +159,49 @@ ROADS = [
     ),
 ]
 NOTICES = [
+    ("flood depth: 0.5 m, 3 m", "水深0.5m~3m", "水深5m"),
+    (
+        "県道川辺線 落石 通行止め 9月5日(土) 8:30から 迂回路 市道東線 約2.5km 所要10分",
+        "落石があったため、県道川辺線は9月5日土曜日の朝8時半から通行止めとなっております。"
+        "市道東線（約2,500メートル、十分ほど）をご利用ください。|"
+        "県道川辺線では落石が発生し、現在通行ができません。迂回路の市道東線は約2.5キロです。|"
+        "川辺線をご利用の方は、東線へお回りください。",
+        "市道東線は通行止めです|迂回路は市道西線です|9月5日(日)|二十分",
+    ),
+    (
+        "Mill Road is flooded to a depth of 45 cm near Park Elementary School. Closed to cars since 07:15. Two people were rescued; nobody was hurt.",
+        "Due to flooding (0.45 m deep), cars cannot use Mill Road by Park Elementary School from 7:15 am.|Mill Road has been closed to vehicles since quarter past seven in the morning.|Firefighters rescued two people, and neither was injured.|No one was hurt and both people have been rescued.|Water is forty-five centimetres deep on Mill Road.|Drivers should avoid Mill Road. Thank you for your patience.",
+        "Mill Lane is flooded|Two people are still trapped|Two people were hurt|"
+        "Mill Road is open to cars|Park High School",
+    ),
+    (
+        "見本トンネルは10月1日から10月15日まで、毎日22時から翌5時まで工事のため通行止めの予定です。",
+        "工事に伴い、10/1〜10/15の夜10時〜翌朝5時は見本トンネルを通行止めにします。|"
+        "見本トンネルは十月一日から十五日まで、午後十時から午前五時の間、通行できなくなる予定です。|Mihon Tunnel will be closed for roadworks from 10 pm to 5 am, 1 to 15 October.",
+        "見本トンネルは通行止め中です|10月16日まで|見本トンネルは5時から22時まで通行止めの予定",
+    ),
+    (
+        "緑橋は4tを超える車両は通行止め。高さ制限3.2m",
+        "緑橋は4トンを超える車は通れません|高さ制限は320センチです",
+        "緑橋は40トン|高さ制限2.3m",
+    ),
+    (
+        "中央通りは通行止め、見本大橋は解除",
+        "見本大橋は通行を再開しましたが中央通りは通行止めのままです|"
+        "通行止めは中央通りで、解除されたのは見本大橋です|中央通りは通行止めで見本大橋は解除です",
+        "見本大橋は通行止めで中央通りは解除です|通行止めは見本大橋で、解除されたのは中央通りです",
+    ),
+    (
+        "歩行者通行止め",
+        "It is closed to pedestrians.|通行規制があります",
+        "全面通行止め|車両通行止め",
+    ),
+    ("通行止めを終了しました", "It has reopened.", "通行止めです|通行規制があります"),
+    (
+        "start: 21:00, planned end: 06:00",
+        "開始:21:00 終了予定:6:00",
+        "From: 06:00|Planned end: 21:00",
+    ),
     (
         "市道若葉3号線は土砂崩れのため9月1日午後3時から全面通行止め。"
         "復旧の見込みは立っていません。",
