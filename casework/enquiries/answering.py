@@ -94,16 +94,22 @@ class Answering:
             if 1 <= n <= len(offered):
                 return self._about(offered[n - 1], state, live)
             return _ask(list(offered), state)
+        if reading.is_thanks(text):
+            lines = [line("take care", state.lang)]
+            return Outcome(state=state, lines=lines, sources=lines)
         named = body.place or text
         spots = await asyncio.to_thread(spots_in, named, self._places, live.closures)
         names = [spot.name for spot in spots]
         strange = reading.strange_names(named, names)
         bare = reading.is_bare(text, [*names, *strange, body.place or ""])
-        if spots and (bare or reading.asks_road_state(text)):
+        of_roads = bare or reading.asks_road_state(text)
+        if spots and all(spot.is_shelter for spot in spots):
+            of_roads = reading.asks_to_pass(text) and "closed" not in text.lower()
+        if spots and of_roads:
             if len(spots) > 1 or strange:
                 return _ask(spots, state)
             return self._about(spots[0], state, live)
-        if not spots and (body.place or strange) and (bare or reading.asks_road_state(text)):
+        if not spots and (body.place or strange) and of_roads:
             if body.place or not reading.is_general(text):
                 return _unknown(state)
         elif not spots and bare:

@@ -13,6 +13,8 @@ class Place(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def kind(self) -> str: ...
+    @property
     def geometry(self) -> dict[str, Any]: ...
     @property
     def point(self) -> tuple[float, float]: ...
@@ -27,7 +29,13 @@ def spots_in(text: str, places: Places | None, closures: Sequence[Closure]) -> l
     mapped = places.mentioned_in(text) if places else ()
     keys = [fold(place.name) for place in mapped]
     spots = [
-        Spot(name=each.name, geometry=each.geometry, point=each.point, shared=keys.count(key) > 1)
+        Spot(
+            name=each.name,
+            geometry=each.geometry,
+            point=each.point,
+            shared=keys.count(key) > 1,
+            is_shelter=each.kind == "shelter",
+        )
         for each, key in zip(mapped, keys, strict=True)
     ]
     for closure in sorted(closures, key=lambda each: -len(each.name)):

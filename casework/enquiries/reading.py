@@ -47,6 +47,7 @@ _SMALL_TALK = re.compile(
     r"\b(?:and|so|then|what|how|about|by|on|in|an?|the|foot|car|walk(?:ing)?|driv(?:e|ing)|can|could"
     r"|i|we|get|go|through|across|cross|pass|passable|is|it|that|there|road|bridge|still|now|today"
     r"|tonight|tomorrow|open|closed|safe|ok|when|will|re-?open|until|long|be|please|instead|to)\b"
+    r"|こん[にば][ちん]は|もしもし|\b(?:hello|hi)\b"
     r"|すみません|それ(?:では|じゃあ?|なら)?|じゃあ?|そこ|あそこ|[そこあ]の(?:道路?|橋)|道路?|徒歩|歩行者"
     r"|歩[いきくけ]て?|自[動転]車|車|くるま|クルマ|バイク|今日|今夜|明日|今|いま|現在|まだ|もう|いつ(?:ごろ|頃)?"
     r"|通行止め?|通行|解除|開通|規制|状況|大丈夫|安全|[通渡]れ|とおれ|行け|でき|出来|可能?|どう|場合|され|になって?い?"
@@ -63,6 +64,11 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _CHOICE = re.compile(
     rf"(?:the |no\.? ?|number |#)?(\d{{1,2}}|[一二三四五六七八九]|{'|'.join(_ORDINALS)})"
     r"(?:番目?|ばん|つ目|つめ|st|nd|rd|th)?(?: one)?(?:の(?:方|ほう))?(?:です|で?お願いします)?"
+)
+_THANKS = re.compile(
+    r"(?:はい|どうも|ok|okay|\W)*"
+    r"(?:(?:ありがとう(?:ございま(?:す|した))?|[わ分]かりました|了解(?:です)?"
+    r"|thanks|thank you)\W*)+"
 )
 _YES = re.compile(r"(?:はい|ええ|うん|そうです|それです|yes|yeah|right|correct|\W)+")
 
@@ -95,6 +101,10 @@ def asks_road_state(text: str) -> bool:
     return asks_to_pass(text) or bool(_ROAD_STATE.search(_plain(text)))
 
 
+def is_thanks(text: str) -> bool:
+    return bool(_THANKS.fullmatch(_plain(text)))
+
+
 def is_general(text: str) -> bool:
     return bool(_IN_GENERAL.search(_plain(text)))
 
@@ -107,7 +117,7 @@ def tells_of_blockage(text: str) -> bool:
 def is_bare(text: str, names: Iterable[str] = ()) -> bool:
     """Whether, but for the names, it only asks "and now?" or "and on foot?"."""
     plain = _plain(text)
-    for name in names:
+    for name in filter(None, names):
         plain = plain.replace(_plain(name), " ")
     return not _SMALL_TALK.sub("", plain)
 

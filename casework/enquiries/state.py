@@ -15,6 +15,8 @@ class Spot:
     point: Sequence[float]
     # Another place has the same name.
     shared: bool = False
+    # Whether it is open is then no question about roads.
+    is_shelter: bool = False
 
     def to_json(self) -> Json:
         return {"name": self.name, "point": list(self.point)}

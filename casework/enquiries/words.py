@@ -47,6 +47,7 @@ LINES = {
     "from": Words("Start: {} JST.", "開始は{}です。"),
     "until": Words("Planned end: {} JST.", "終了予定は{}です。"),
     "no end": Words("We have no end time to give.", "終了の時期はお伝えできる情報がありません。"),
+    "take care": Words("Please take care.", "どうぞお気をつけください。"),
     "source": Words("Source: {}", "出典：{}"),
 }
 EXTENTS = {

@@ -72,7 +72,7 @@ async def test_who_sees_what(counter):
     turns = (
         counter.enquiries.ask(BOT, EnquiryBody(text="徒歩は?", enquiry=told["id"])) for _ in "ab"
     )
-    await asyncio.gather(*turns)
+    assert [turn["status"] for turn in await asyncio.gather(*turns)] == ["answered"] * 2
     own, reviewed = [await counter.enquiries.get(who, told["id"]) for who in (BOT, STAFF)]
     assert ["retrieved" in turn for turn in own["turns"]] == [False] * 3
     assert reviewed["turns"][0]["versions"]["closures"] == 0

@@ -4,6 +4,7 @@ import pytest
 
 from casework.enquiries import reading
 from tests.connector.support import STREET
+from tests.enquiries.conftest import STAFF
 
 NONE = "通行止めの登録はありません"
 
@@ -60,11 +61,20 @@ async def test_the_state_follows_the_turns_across_a_restart(counter):
         assert NONE not in (await counter.ask(text, first))["answer"]
 
 
+async def test_thanks_and_shelters_are_no_questions_about_roads(counter):
+    thanked = await counter.ask("はい、わかりました。ありがとうございます")
+    assert (thanked["status"], thanked["case_id"]) == ("answered", None)
+    school = next(place for place in counter.places.find("学校") if place.kind == "shelter")
+    for text in (f"{school.name}は使えますか", f"Is {school.name} closed?"):
+        logged = await counter.enquiries.get(STAFF, (await counter.ask(text))["id"])
+        assert "closures" not in logged["turns"][0]["retrieved"]
+
+
 async def test_namesakes_are_asked_about_and_kept_apart(counter):
     def place(lat):
         point = (137.0, lat)
         geometry = {"type": "Point", "coordinates": list(point)}
-        return SimpleNamespace(name="中橋", geometry=geometry, point=point)
+        return SimpleNamespace(name="中橋", kind="bridge", geometry=geometry, point=point)
 
     both = [place(34.1), place(34.0)]
     counter.restart(places=SimpleNamespace(mentioned_in=lambda text: both * ("中橋" in text)))
