@@ -127,7 +127,7 @@ ENQUIRY_ROUTES = (
         Enquiry,
         ("forbidden", "enquiry_not_found"),
         body=EnquiryBody,
-        example={"text": "銀杏通りは通れますか"},
+        example={"text": "見本大橋は通れますか"},
     ),
     Route(
         "GET",

@@ -118,7 +118,7 @@ async def set_stage(
             broker=standin.url,
             routes=[route],
             pages=pages,
-            channels={"residents": _ALERTS} if notices else {},
+            channels={"alerts": _ALERTS} if notices else {},
             weights=weights,
             download_weights=download,
             office_name="デモ・訓練",

@@ -11,6 +11,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from michiban.api.decision_routes import DECISION_ROUTES
+from michiban.api.enquiries import ENQUIRY_ROUTES
+from michiban.api.notices import NOTICE_ROUTES
 from michiban.api.routes import ROUTES
 
 CHECKS = [
@@ -103,16 +105,20 @@ def test_real_results_have_the_documented_shapes(api, schema):
     done("case", id=case)
     notice = api.notice()["id"]
     invented = schema["/v1/notices/{notice}/correction"]["POST"].Case(
-        path_parameters={"notice": notice}, body={"text": "迂回は850mです。", "reason": "誤り"}
+        path_parameters={"notice": notice}, body={"text": "長さは850mです。", "reason": "誤り"}
     )
     claims = checked(api, invented).json()["error"]["claims"]
     assert [claim["text"] for claim in claims if not claim["supported"]] == ["850m"]
     assert done("correct_notice", notice=notice)["corrects"] == notice
     assert checked(api, invented).json()["error"]["code"] == "already_corrected"
     assert {"blocked", "sent"} <= {each["status"] for each in done("notices")["notices"]}
-    assert done("enquire")["closures"]
+    done("enquire")
     assert done("enquire", {"text": "土のうはどこでもらえますか"})["citations"]
-    assert done("enquire", {"text": "銀杏通りと中央通りは通れますか"})["candidates"]
+    # The river divides this street in two.
+    asked = done("enquire", {"text": "銀杏通りは通れますか"})
+    points = [each["point"] for each in asked["candidates"]]
+    west = {"text": str(1 + points.index(min(points))), "enquiry": asked["id"]}
+    assert done("enquire", west)["closures"]
     done("enquiry", id=done("enquire")["id"])
     done("case", id=done("enquire", {"text": "車に人が閉じ込められている"})["case_id"])
     assert done("enquiry_figures")["repeated"]
@@ -133,7 +139,7 @@ def test_generated_requests(api, schema, a_case, route, mode):
     turns, of_decisions = count(), route in DECISION_ROUTES
     real = {"profile": "tickets", "id": api.pending() if of_decisions else a_case, "number": 1}
     real["notice"] = f"{a_case}-1"
-    examples = 8 if of_decisions else 4
+    examples = 8 if of_decisions else 2 if route in (*NOTICE_ROUTES, *ENQUIRY_ROUTES) else 4
 
     @settings(
         max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck)

@@ -195,7 +195,7 @@ def test_an_enquiry_finds_a_closure_whose_notice_is_then_corrected(sit, served):
     sent.get_by_role("button", name="訂正する").press("Enter")
     page.get_by_label("訂正の理由").fill("現地で確認")
     page.get_by_label("訂正文").focus()
-    send("迂回は850mです。")
+    send("長さは850mです。")
     expect(page.locator("dialog mark")).to_have_text("850m")
     page.get_by_label("訂正文").clear()
     page.keyboard.press("Control+Enter")

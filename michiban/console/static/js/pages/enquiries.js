@@ -68,8 +68,10 @@ export function enquiriesPage({ signal }) {
   function draw() {
     const { enquiry } = call;
     redraw(turns, enquiry?.turns, () => enquiry?.turns.map(turn) ?? h("li.muted", t("enquiryEmpty")));
-    const candidates = enquiry?.candidates ?? [];
-    redraw(picking, candidates, () => candidates.map(({ name }, index) => {
+    // The answer's numbered lines tell namesakes apart.
+    const names = (enquiry?.candidates ?? []).map(({ name }, index) =>
+      enquiry.answer.match(new RegExp(`^${index + 1}\\. (.+)`, "m"))?.[1] ?? name);
+    redraw(picking, names, () => names.map((name, index) => {
       const key = index < 9 && String(index + 1);
       return button([name, key && h("kbd", { "aria-hidden": "true" }, key)], () => pick(index + 1, name), { "data-key": key });
     }));
