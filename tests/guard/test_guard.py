@@ -169,15 +169,23 @@ NOTICES = [
         "市道東線は通行止めです|迂回路は市道西線です|9月5日(日)|二十分",
     ),
     (
-        "Mill Road is flooded to a depth of 45 cm near Park Elementary School. Closed to cars since 07:15. Two people were rescued; nobody was hurt.",
-        "Due to flooding (0.45 m deep), cars cannot use Mill Road by Park Elementary School from 7:15 am.|Mill Road has been closed to vehicles since quarter past seven in the morning.|Firefighters rescued two people, and neither was injured.|No one was hurt and both people have been rescued.|Water is forty-five centimetres deep on Mill Road.|Drivers should avoid Mill Road. Thank you for your patience.",
+        "Mill Road is flooded to a depth of 45 cm near Park Elementary School. "
+        "Closed to cars since 07:15. Two people were rescued; nobody was hurt.",
+        "Due to flooding (0.45 m deep), cars cannot use Mill Road by Park Elementary School from 7:15 am.|"
+        "Mill Road has been closed to vehicles since quarter past seven in the morning.|"
+        "Firefighters rescued two people, and neither was injured.|"
+        "No one was hurt and both people have been rescued.|"
+        "Water is forty-five centimetres deep on Mill Road.|Drivers should avoid Mill Road. "
+        "Thank you for your patience.",
         "Mill Lane is flooded|Two people are still trapped|Two people were hurt|"
         "Mill Road is open to cars|Park High School",
     ),
     (
         "見本トンネルは10月1日から10月15日まで、毎日22時から翌5時まで工事のため通行止めの予定です。",
         "工事に伴い、10/1〜10/15の夜10時〜翌朝5時は見本トンネルを通行止めにします。|"
-        "見本トンネルは十月一日から十五日まで、午後十時から午前五時の間、通行できなくなる予定です。|Mihon Tunnel will be closed for roadworks from 10 pm to 5 am, 1 to 15 October.",
+        "見本トンネルは十月一日から十五日まで、午後十時から午前五時の間、"
+        "通行できなくなる予定です。|"
+        "Mihon Tunnel will be closed for roadworks from 10 pm to 5 am, 1 to 15 October.",
         "見本トンネルは通行止め中です|10月16日まで|見本トンネルは5時から22時まで通行止めの予定",
     ),
     (
