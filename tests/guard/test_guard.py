@@ -171,7 +171,8 @@ NOTICES = [
     (
         "Mill Road is flooded to a depth of 45 cm near Park Elementary School. "
         "Closed to cars since 07:15. Two people were rescued; nobody was hurt.",
-        "Due to flooding (0.45 m deep), cars cannot use Mill Road by Park Elementary School from 7:15 am.|"
+        "Due to flooding (0.45 m deep), cars cannot use Mill "
+        "Road by Park Elementary School from 7:15 am.|"
         "Mill Road has been closed to vehicles since quarter past seven in the morning.|"
         "Firefighters rescued two people, and neither was injured.|"
         "No one was hurt and both people have been rescued.|"
