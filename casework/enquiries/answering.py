@@ -116,7 +116,10 @@ class Answering:
             if state.place:
                 return self._about(state.place, state, live)
             return _ask(list(offered), state)
-        elif not spots and reading.asks_to_pass(text) and not reading.is_general(text):
+        elif not spots and (
+            reading.asks_what_is_closed(text)
+            or (reading.asks_to_pass(text) and not reading.is_general(text))
+        ):
             return _ask([], state)
         # The words may be about another place, so "and on foot?" must not go back to the last.
         place = spots[0] if len(spots) == 1 and not strange else None

@@ -93,7 +93,7 @@ class Enquiries:
         if (handling := self._desk.routes.get(ROUTE)) is None:
             raise RefusedError("invalid_request", "the settings have no route for road reports")
         caller.require_profile(handling.profile.id)
-        text, numbers = split_numbers(body.text.strip())
+        text, numbers = split_numbers(body.text.replace("\x00", "\ufffd").strip())
         place, more = split_numbers(body.place or "")
         body = body.model_copy(update={"text": text, "place": place or None})
         enquiry_id = body.enquiry or str(uuid4())

@@ -20,8 +20,15 @@ _PASSING = re.compile(
 )
 # Beside a place's name, these ask about its state too.
 _ROAD_STATE = re.compile(
-    r"通行|規制|封鎖|閉鎖|解除|状況|大丈夫|安全|使え|冠水|工事中"
+    r"通行|規制|封鎖|閉鎖|解除|状況|大丈夫|安全|使え|冠水|工事中|どうなって|様子"
     r"|\b(?:open|re-?open\w*|closed?|closures?|blocked|safe|ok|okay|status|cross|flooded|use)\b"
+)
+# No page knows what is closed now.
+_ANY_CLOSED = re.compile(
+    r"(?:通行止め?|通れない|規制)(?:[中のな]|になって(?:いる|る))*(?:道路?|橋|場所|箇所|ところ)"
+    r"(?:は|が|を)?(?:あり|ある|どこ(?!で)|教え)|どこが(?:通行止|通れ)"
+    r"|\b(?:which|what|any) (?:roads?|bridges?|streets?) (?:are |is )?closed"
+    r"|\bany (?:road )?closures"
 )
 _IN_GENERAL = re.compile(
     r"場合|とき|時[はに]|たら|とは|方法|どこで|どう(?:すれ|やっ)|(?:した|している|中の|めの)(?:道|橋|あ|ア)"
@@ -99,6 +106,10 @@ def asks_to_pass(text: str) -> bool:
 
 def asks_road_state(text: str) -> bool:
     return asks_to_pass(text) or bool(_ROAD_STATE.search(_plain(text)))
+
+
+def asks_what_is_closed(text: str) -> bool:
+    return bool(_ANY_CLOSED.search(_plain(text)))
 
 
 def is_thanks(text: str) -> bool:

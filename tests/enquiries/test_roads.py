@@ -92,6 +92,8 @@ async def test_a_place_that_is_not_known_is_never_without_closure(counter):
         ("Can I get through Ghost Bridge?", "handed_over"),
         ("新見本大橋は通れますか", "needs_place"),
         ("見本大橋と幽霊橋は通れますか", "needs_place"),
+        ("通行止めの道路はありますか", "needs_place"),
+        ("Which roads are closed?", "needs_place"),
         ("駅前は通れますか", "needs_place"),
     ):
         told = await counter.ask(text)
