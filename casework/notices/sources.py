@@ -65,6 +65,7 @@ def sources_of(now: Situation) -> Sources:
     elif now.detour_m is not None:
         inferences.append(f"迂回路あり、増える距離 / detour, extra distance: {now.detour_m} m")
     if now.flood_m:
-        depths = ", ".join(f"{each} m" for each in now.flood_m if each is not None)
+        low, high = now.flood_m
+        depths = f"{low} m 以上" if high is None else f"{low} m - {high} m"
         inferences.append(f"想定浸水深 / mapped flood depth: {depths}")
     return Sources(facts, inferences)

@@ -78,7 +78,7 @@ _WORDS: dict[object, tuple[str, str]] = {
     "changed place": ("場所", "the place"),
     "changed extent": ("規制の内容", "the restriction"),
     "changed period": ("期間", "the period"),
-    "changed detour": ("迂回", "the way around"),
+    "changed detour": ("経路の計算結果", "the computed route"),
     "changed danger": ("人命に関する推定の取り消し", "the estimate about people is withdrawn"),
     "fixed alarm": (
         "【緊急】案件{}：至急コンソールで確認してください。",
