@@ -70,7 +70,7 @@ class Inbox:
 
 
 class Town:
-    def __init__(self, night):
+    def __init__(self, night):  # noqa: F811
         self.night, self.staff, self.public = night, Inbox(), Inbox()
 
     def start(self, shadow=False, **settings):
