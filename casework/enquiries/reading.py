@@ -12,7 +12,8 @@ _KANA = str.maketrans(
     | {"ガ": "け", "・": ""}
 )
 _PASSING = re.compile(
-    r"通れ|とおれ|渡れ|わたれ|行け[るま]|走れ|歩け[るま]|通行(?:でき|出来|可|は)|[通渡]って(?:も|いい)"
+    r"通れ|とおれ|渡れ|わたれ|(?<!連れて)(?<!持って)行け[るま]|走れ|歩け[るま]"
+    r"|通行(?:でき|出来|可|は)|[通渡]って(?:も|いい)"
     r"|通行止め?(?:です|でしょう|中|になって|は(?:いつ|解除|あり)|か|\?)|解除(?:され|にな)|開通"
     r"|\b(?:get|go|drive|walk|pass|ride) (?:through|across|over|along|down|past)\b"
     r"|\b(?:can|may|could) (?:i|we) (?:still )?(?:cross|pass)\b|\b(?:im)?passable\b"
@@ -22,6 +23,9 @@ _PASSING = re.compile(
 _ROAD_STATE = re.compile(
     r"通行|規制|封鎖|閉鎖|解除|状況|大丈夫|安全|使え|冠水|工事中|どうなって|様子"
     r"|\b(?:open|re-?open\w*|closed?|closures?|blocked|safe|ok|okay|status|cross|flooded|use)\b"
+)
+_OF_RULES = re.compile(
+    r"基準|条件|手続|申請|連絡先|合わせ先|\b(?:criteria|rules?|policy|contact)\b"
 )
 # No page knows what is closed now.
 _ANY_CLOSED = re.compile(
@@ -105,7 +109,8 @@ def asks_to_pass(text: str) -> bool:
 
 
 def asks_road_state(text: str) -> bool:
-    return asks_to_pass(text) or bool(_ROAD_STATE.search(_plain(text)))
+    plain = _plain(text)
+    return asks_to_pass(text) or bool(_ROAD_STATE.search(plain) and not _OF_RULES.search(plain))
 
 
 def asks_what_is_closed(text: str) -> bool:

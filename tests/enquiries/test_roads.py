@@ -132,3 +132,8 @@ async def test_what_is_unconfirmed_or_stale_is_not_asserted(counter):
 )
 def test_a_report_inside_a_question_is_noticed(text, tells):
     assert reading.tells_of_blockage(text) is tells
+
+
+@pytest.mark.parametrize("text", ["ためし橋を通行規制する条件は", "荷物を持って行けますか"])
+def test_other_questions_are_not_about_a_roads_state(text):
+    assert not reading.asks_road_state(text)
