@@ -13,7 +13,8 @@ FORBIDDEN = 403, "forbidden"
 
 
 def filled(route, profile="tickets", decision=None):
-    return f"{route.method} {route.path.format(profile=profile, id=decision or uuid4(), number=1)}"
+    parts = {"profile": profile, "id": decision or uuid4(), "number": 1, "notice": uuid4()}
+    return f"{route.method} {route.path.format(**parts)}"
 
 
 @pytest.mark.parametrize(

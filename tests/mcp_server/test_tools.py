@@ -53,7 +53,7 @@ async def test_only_a_reviewer_is_offered_feedback_and_gives_it_by_name(connect)
         for tool in tools.values():
             jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         writing = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
-        assert (len(tools), writing) == (6, {"decide", "submit_feedback"})
+        assert (len(tools), writing) == (7, {"decide", "submit_feedback", "enquire"})
         offered = {tool.name for tool in (await agent.list_tools()).tools}
         assert offered == tools.keys() - {"submit_feedback"}
 
