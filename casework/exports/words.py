@@ -20,7 +20,7 @@ STATES = {
 }
 KINDS = {"life": "人命", "urgent": "緊急", "review": "要確認", "routine": "通常"}
 ACTIONS = {"urgent": "緊急対応", "review": "職員が確認", "publish": "公開", "reject": "却下"}
-ORIGINS = {"broker": "システム連携", "phone": "電話"}
+ORIGINS = {"enquiry": "問い合わせ", "broker": "システム連携", "phone": "電話"}
 CAUSES = {
     "landslide": "土砂崩れ・落石",
     "road_damage": "道路損壊",

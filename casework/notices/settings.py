@@ -27,6 +27,4 @@ class NoticeSettings(BaseModel):
         alerts = [each for each in channels.values() if isinstance(each, AlertSettings)]
         if len(alerts) > 1:
             raise ValueError("only one channel can have the type alert")
-        if alerts and getattr(alerts[0], "tenant", None):
-            raise ValueError("an Alert goes to the tenant of its report: leave out `tenant`")
         return channels

@@ -1,9 +1,7 @@
 """Connections to the broker's side: which certificates are trusted, the proxy, the deadline."""
 
 import asyncio
-import re
 import ssl
-from pathlib import Path
 from typing import Any
 
 import httpx
@@ -12,15 +10,13 @@ from connector.brokers.protocol import BrokerUnavailableError
 from connector.settings import ConnectorSettings
 from engine.errors import InputError
 from engine.jsontext import parse_json
+from engine.tls import tls_context
 
 _DEADLINE_S = 10.0
-_PEM = re.compile(rb"-----BEGIN CERTIFICATE-----[\sA-Za-z0-9+/=]+-----END CERTIFICATE-----")
 
 
 def open_client(settings: ConnectorSettings) -> httpx.AsyncClient:
-    trust = httpx.create_ssl_context(trust_env=False)
-    if settings.broker_ca:
-        _add_authority(trust, settings.broker_ca)
+    trust = tls_context(settings.broker_ca, "broker_ca:")
     proxy = None
     if url := settings.broker_proxy:
         proxy = httpx.Proxy(url, ssl_context=trust if httpx.URL(url).scheme == "https" else None)
@@ -32,19 +28,6 @@ def open_client(settings: ConnectorSettings) -> httpx.AsyncClient:
         timeout=None,
         trust_env=False,
     )
-
-
-def _add_authority(trust: ssl.SSLContext, path: Path) -> None:
-    """PEM with any text around it, in any editor's encoding, or the DER that Windows exports."""
-    try:
-        raw = path.read_bytes()
-        text = b"\n".join(_PEM.findall(raw.replace(b"\0", b""))).decode()
-        pem = "\n".join(line.strip() for line in text.splitlines() if line.strip())
-        trust.load_verify_locations(cadata=pem or raw)
-    except (ssl.SSLError, ValueError):
-        raise InputError(f"broker_ca: {path} holds no certificate in PEM or DER form") from None
-    except OSError as error:
-        raise InputError(f"broker_ca: {path} cannot be read: {error.strerror}") from None
 
 
 async def send(

@@ -12,9 +12,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casework.notices.channels import ChannelSettings, Message, open_channel
 from casework.notices.channels.text import for_chat, plain, shortened
-from casework.notices.channels.trust import tls_context
 from engine.documents import load_document
 from engine.errors import InputError, MichibanError
+from engine.tls import tls_context
 from tests.notices.receivers import SECRET, ChatReceiver, MailReceiver, every_receiver, server_tls
 
 CHATS = ("slack", "teams", "chatwork")

@@ -19,8 +19,8 @@ from casework.notices.channels.settings import (
     secure_url,
 )
 from casework.notices.channels.text import footer_of, for_chat, shortened, subject_of
-from casework.notices.channels.trust import cause_of, tls_context
 from engine.errors import InputError, MichibanError
+from engine.tls import cause_of, tls_context
 
 _SLACK_CHARACTERS = 3_000
 # Teams takes 28 KB, counted after it has wrapped the card.

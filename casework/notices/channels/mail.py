@@ -13,9 +13,9 @@ import aiosmtplib
 from casework.notices.channels.message import Message, header_id
 from casework.notices.channels.settings import MailSettings
 from casework.notices.channels.text import footer_of, plain, subject_of
-from casework.notices.channels.trust import cause_of, tls_context
 from engine import clock
 from engine.errors import InputError, MichibanError
+from engine.tls import cause_of, tls_context
 
 _log = logging.getLogger(__name__)
 

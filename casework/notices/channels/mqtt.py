@@ -13,8 +13,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 from casework.notices.channels.message import Message
 from casework.notices.channels.settings import MqttSettings
 from casework.notices.channels.text import plain, subject_of
-from casework.notices.channels.trust import cause_of, tls_context
 from engine.errors import InputError, MichibanError
+from engine.tls import cause_of, tls_context
 
 # Reason codes that waiting does not mend: the version, credentials, rights, topic, size, QoS.
 _FINAL = frozenset({0x84, 0x85, 0x86, 0x87, 0x8A, 0x8C, 0x90, 0x95, 0x99, 0x9B})

@@ -117,7 +117,6 @@ class AlertSettings(_Common):
     """NGSI-LD Alert entities in the broker."""
 
     type: Literal["alert"]
-    tenant: Annotated[str, _matching(r"[!-~]+", "ASCII without spaces")] | None = None
 
 
 class _Remote(_Common):

@@ -15,6 +15,7 @@ from engine.errors import InputError, ModelError
 from engine.jsontext import dump_json, parse_json
 from engine.pauses import OutageError
 from engine.questions import Strict
+from engine.tls import tls_context
 
 MAX_REPLY_BYTES = 1 << 20
 # Statuses that blame the request, and so perhaps just this report.
@@ -108,12 +109,7 @@ class Endpoint:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         if key := settings.key():
             headers["Authorization"] = f"Bearer {key}"
-        trust = httpx.create_ssl_context(trust_env=False)
-        try:
-            if settings.ca:
-                trust.load_verify_locations(settings.ca)
-        except OSError:
-            raise InputError(f"`ca`: no PEM certificate can be read from {settings.ca}") from None
+        trust = tls_context(settings.ca)
         # Redirects and proxy variables are not followed: the key and the report are for this host.
         self._http = httpx.AsyncClient(
             headers=headers, verify=trust, proxy=settings.proxy, timeout=None, trust_env=False

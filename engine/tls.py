@@ -1,4 +1,4 @@
-"""Which certificates a channel believes."""
+"""Which certificates a connection believes, and why it failed."""
 
 import re
 import socket
@@ -12,7 +12,7 @@ from engine.errors import InputError
 _BLOCK = re.compile(rb"-BEGIN CERTIFICATE-+([\sA-Za-z0-9+/=]+)-+END CERTIFICATE-")
 
 
-def tls_context(ca: Path | None) -> ssl.SSLContext:
+def tls_context(ca: Path | None, setting: str = "`ca`") -> ssl.SSLContext:
     """The public authorities and `ca`: PEM as any editor saves it, or DER."""
     context = httpx.create_ssl_context(trust_env=False)
     if ca is None:
@@ -25,9 +25,9 @@ def tls_context(ca: Path | None) -> ssl.SSLContext:
         pem = "".join(f"{ssl.PEM_HEADER}\n{body}\n{ssl.PEM_FOOTER}\n" for body in bodies)
         context.load_verify_locations(cadata=pem or content)
     except (ssl.SSLError, ValueError):
-        raise InputError(f"`ca` {ca} holds no certificate in PEM or DER form") from None
+        raise InputError(f"{setting} {ca} holds no certificate in PEM or DER form") from None
     except OSError as error:
-        raise InputError(f"`ca` {ca} cannot be read: {error.strerror}") from None
+        raise InputError(f"{setting} {ca} cannot be read: {error.strerror}") from None
     return context
 
 
