@@ -190,7 +190,7 @@ def test_a_report_cannot_leave_its_fence():
         ("openai", {"extra_body": {"stream": True}}, "must not set stream"),
         ("systemone", {"api_key_env": KEY}, "is not set"),
         ("systemone", {"api_key": f"{KEY}\n"}, "ASCII"),
-        ("systemone", {"ca": __file__}, "no PEM certificate"),
+        ("systemone", {"ca": __file__}, "no certificate in PEM"),
         ("workers_ai", {}, "`account_id` is required"),
         ("workers_ai", {"account_id": ACCOUNT}, "needs an API token"),
     ],
