@@ -12,15 +12,19 @@ _ENTAILS = {
     "closed to vehicles": {"closed", "no way for vehicles"},
     "no way for vehicles": {"closed", "closed to vehicles"},
     "closed": {"no way for vehicles"},
-    "reopened": {"open", "not closed", "formerly closed", "formerly one lane"},
+    "reopened": {"open", "not closed", "formerly closed", "formerly one lane", "resolved"},
     "open": {"not closed"},
     "not closed": {"open"},
     "not pedestrians may pass": {"restricted"},
     "planned reopened": {"closed", "planned open"},
     "planned open": {"planned reopened"},
+    "slightly injured": {"injured"},
     "seriously injured": {"injured"},
     "not injured": {"not dead", "not seriously injured"},
     "rescued": {"formerly trapped"},
+    "closed to large vehicles": {"not large vehicles may pass"},
+    "not large vehicles may pass": {"closed to large vehicles"},
+    "removed": {"finished", "resolved"},
     "landslide": {"collapse"},
 }
 
@@ -35,6 +39,7 @@ _JA = [
         r"^(?:され|にな[るっ]|とな[るっ]|す|し|でき|の|が|を|に|ある|た|る|ない){0,4}(?:まで|次第|"
         r"場合|際|とき|時[はに]|後|たら|れば|よう[にお])",
     ),
+    ("", r"^(?:に[はも]?|まで).{0,14}?(?:かか[りる]|要[しす]|必要)|^を(?:急|目指)"),
     ("", r"^(?:隊|活動|作業|要請|を(?:要請|求め|待)|に(?:ついて|向|[ご]?注意)|情報(?![はがも]))"),
     (
         "unknown",
@@ -43,7 +48,8 @@ _JA = [
         r"不明|未確認|未定|確認中|調査中|調べて|"
         r"確認(?:して(?:い|お)|(?:され|でき|が取れ)て?(?:い|おり)?(?:ません|ない))|"
         r"[分わ]か(?:りません|らない|っていません)|かどうか|有無|"
-        r"(?:見込み|見通し|めど|目処|予定)[はがも].{0,5}(?:ません|ない)|"
+        r"(?:見込み|見通し|めど|目処|予定)(?:[はがも].{0,5}(?:ません|ない)|"
+        r"[はも: ]?(?:なし|立たず))|"
         r"(?:意味|保証|こと)(?:する(?:もの)?)?(?:では|しま|はでき|を示すものでは)|とは限)",
     ),
     (
@@ -53,7 +59,7 @@ _JA = [
         r"(?:特に|まだ|現在|今のところ|誰も|一人も)?(?:され|し|なっ|られ|れ|出|発生し|でき|行っ|"
         r"行われ|実施し|設け(?:られ)?|見つか[っり])?"
         r"(?:て[はも]?)?(?:い|おり|あり|ござい)?(?:ません|な[いくし]|無[いくし]|おらず|ず|不可|"
-        r"不能)",
+        r"不能|ゼロ)",
     ),
     ("possible", r"^.{0,8}?(?:おそれ|恐れ|可能性|かもしれ|危険[性が])"),
     ("planned", r"^(?:(?!まで|です|ます|おり).){0,14}?(?:予定|見込|見通し)"),
@@ -72,7 +78,7 @@ _EN_UNKNOWN = words(
     r"\bbeing (?:checked|confirmed|investigated)|"
     r"\bno \w+ (?:\w+ ){0,3}(?:reported|recorded|confirmed)"
 )
-_EN_NOT = words(r"\b(?:no|not|nobody|none|never|without|cannot|neither|nor)\b|n't\b")
+_EN_NOT = words(r"\b(?:no|not|nobody|none|never|without|cannot|neither|nor|yet to)\b|n't\b")
 _EN = [
     ("", r"\b(?:if|once|when|unless)\b|\buntil (?:\w+ ){0,4}$|\b(?:being|awaiting|for) $"),
     ("possible", r"\b(?:(?-i:may)|might|could|possibl[ey]|risk of)\b(?! pass| cross)"),
@@ -164,11 +170,17 @@ def _mood(sheet: Sheet, start: int, end: int, topic: str, limit: int) -> str:
         if topic not in ("injured", "trapped", "safe") and re.match("で(?![はすしあき])", tail):
             return "is"
         return next((mood for mood, pattern in _JA_MOODS if pattern.match(tail)), "is")
-    head = _BREAK.split(_plain(sheet.before(start, 90)))[-1].rpartition(":")[2]
+    before = _plain(sheet.before(start, 90))
+    if topic in ("reopened", "open", *CLOSURES):
+        before = re.sub(r"\b(is|are) due to (?=(?:be )?$)", r"\1 set to ", before)
+    head = _BREAK.split(before)[-1].rpartition(":")[2]
     tail = _BREAK.split(_plain(sheet.after(end, 60)))[0]
     # These phrases span their own verb, and with it their negation and tense.
-    spans = topic in ("reopened", "pedestrians may pass") and "no longer" not in phrase.lower()
+    spans = topic in ("reopened", "pedestrians may pass", "large vehicles may pass", "confirmed")
+    spans = spans and "no longer" not in phrase.lower()
     inner = head + (phrase if spans else "")
+    if topic == "confirmed" and _EN_UNKNOWN.search(head + phrase):
+        return ""
     if _EN_UNKNOWN.search(head + phrase + tail):
         return "unknown"
     for mood, pattern in _EN_AFTER:
@@ -178,7 +190,7 @@ def _mood(sheet: Sheet, start: int, end: int, topic: str, limit: int) -> str:
         return ""
     if _EN_NOT.search(inner):
         return "not"
-    if topic == "pedestrians may pass":
+    if topic.endswith("may pass"):
         return "is"
     return next((mood for mood, pattern in _EN_MOODS[1:] if pattern.search(inner)), "is")
 

@@ -10,12 +10,16 @@ from casework.guard.romaji import romaji_key
 
 # What a name may end in, in Japanese and in English.
 _ROADS = {
-    "bridge": ("大橋|橋", "bridge"),
+    "bridge": ("大橋|橋|ブリッジ", "bridge|flyover|overpass|viaduct"),
     "street": (
         "通り|通|街道|道路|筋|号線|号|線|ロード|ライン|林道|農道",
         "street|st|dori|avenue|ave",
     ),
-    "road": ("自動車道|バイパス", "road|rd|line|highway|expressway|bypass|boulevard|lane"),
+    "road": (
+        "自動車道|バイパス",
+        "road|rd|line|highway|expressway|bypass|boulevard|lane|"
+        "(?:cause|park|motor|free)?way|drive|crescent|terrace",
+    ),
     "underpass": ("アンダーパス|地下道|ガード|アンダー", "underpass"),
     "tunnel": ("トンネル|隧道", "tunnel"),
     "crossing": ("交差点|踏切|インター", "intersection|crossing|junction|interchange"),
@@ -41,7 +45,8 @@ _ENDING = re.compile("(?:" + "|".join(ja for ja, _ in _KINDS.values()) + ")$")
 # Common nouns that end as names do.
 _COMMON = re.compile(
     r"(?:[信番記符]号|[登火裏下]山|ため池|電池|砂浜|沢山|車線|電線|"
-    r"[幹路沿無有回視光直曲白前伏脱]線|上下線|[上下]り線|[交普共開不流直貫]通|見通|"
+    r"(?:^[幹有視光直曲白前伏脱]|[路沿無回]|新幹|(?:雨|停滞|寒冷)前)線|"
+    r"上下線|[上下]り線|[交普共開不流直貫]通|見通|"
     r"^(?:歩道|横断歩道|高架|陸|鉄|仮|吊り?|跨線)橋|^河川|土台|^高台|市町村|都道府県|^都市|"
     r"^(?:幹線|生活|高速|一般|主要|接続|緊急輸送|有料|山間)道路|(?:予定|従来|通常|時間|計画|指示|"
     r"案内|下記|以下|標識|誘導|平常|元|人|車|裏|表)通り|^(?:上り|下り|急)坂|^(?:地区|地下道)|"
@@ -59,7 +64,7 @@ _APART = re.compile(
 _COUNTED = re.compile(f"(?<=第)[{KANJI}]+|[{KANJI}]+(?=丁目|[号番条])")
 _CLASS = "[国県市町村都府区]道"
 _BESIDE = re.compile(
-    rf"{_CLASS}(?![路])|付近|周辺|"
+    rf"{_CLASS}(?![路])|付近|周辺|地内|地先|方面|"
     rf"(?<=[校駅館園院橋点所り])(?:前|手前|[東西南北][側詰])(?![通線橋町交公])"
 )
 _BEFORE_NO = re.compile(
@@ -95,6 +100,22 @@ _NO_NAME = words(
     r"expect|cross|using|approaching|entering|regarding|attention|caution|reopening|closing|"
     r"national|prefectural|municipal|case|nearest|its|which|what|any|some)(?: |$))+"
 )
+# What stands before these is a place, whether or not the dictionary knows it.
+_LOCATES = re.compile("の?(?:付近|周辺|地内|地先|方面|集落)|[はで]、?(?:全面|車両)?通行止")
+_SPAN = re.compile("から|~|-")
+_GENERIC = re.compile(
+    "(?:[道路線橋点口所場部側面間域内外上下中先前後体辺端岸車両者人方日時分期雨雪風水災石木故れ]|"
+    "トンネル|アンダーパス|ガード|カーブ|バス|ルート|エリア|[こそ]ちら|自宅|学校|[駅川山海港峠坂]|"
+    "公園|施設|堤防|[がけ崖]|住宅|市街地|地区|台風|地震|津波|高潮|\\d)$"
+)
+_ROMANISED = words(
+    r"(?!(?:tsunami|area|data|radio|video|info|media)$)"
+    r"(?:(?:[kgnhbpmr]y|[sc]h|ts|[kgsztdnhbpmyrwfj])?[aiueoāīūēō]|[nkpst-]){2,}+(?<=[aiouāīūō])"
+)
+_HEADING = words(
+    r"\b(?:clos\w+|(?:re)?open\w*|notice|update|alert|warning|report\w*|information|time|date|"
+    r"name|number|status|details|required|needed|blocked|flood\w*|trees?|restrict\w+)\b"
+)
 
 
 def routes(sheet: Sheet) -> Iterator[Mention]:
@@ -109,12 +130,29 @@ def routes(sheet: Sheet) -> Iterator[Mention]:
 def names(sheet: Sheet) -> Iterator[Mention]:
     left = sheet.left
     # The analyser would join these to a name in some sentences and not in others.
+    last = -9
     for run in _runs(tokens(_BESIDE.sub(lambda match: STRUCK * len(match[0]), left))):
-        for each in _names_in(run):
+        found = list(_names_in(run))
+        if run and not found:
+            spans = run[0].start - last < 3 and _SPAN.fullmatch(sheet.text[last : run[0].start])
+            yield _unlisted(run, bool(spans or _LOCATES.match(sheet.after(run[-1].end))))
+        for each in found:
+            last = each.end
             yield _classed(each, sheet.before(each.start, 3).strip()[-2:])
     for match in (*_CAPITALS.finditer(left), *_SHOUTED.finditer(left)):
         if name := _english(sheet, match):
             yield name
+
+
+def _unlisted(run: Sequence[Token], located: bool) -> Mention:
+    """A noun without a name's ending is a name where a place must stand, or when it is unknown."""
+    name = _japanese(run)
+    unknown = any(t.unknown and re.fullmatch("[ァ-ー一-龥]{3,}", t.text) for t in run)
+    plain = run[-1].pos[2] in ("サ変可能", "副詞可能", "形状詞可能") or _GENERIC.search(name.value)
+    if not unknown and (plain or not located or len(name.value) < 2):
+        name.kind = WORD
+    name.offers.add(f"any {name.value}")
+    return name
 
 
 def _classed(name: Mention, word: str) -> Mention:
@@ -239,6 +277,10 @@ def _english(sheet: Sheet, match: re.Match[str]) -> Mention | None:
     # Any word has a capital at the start of a sentence or a label.
     opens = not re.search(r"[a-z,] $", sheet.before(start)) or sheet.after(match.end(), 1) == ":"
     doubtful = not ending and opens and not re.search("(?:[bh]ashi|machi|cho|chome)$", text)
+    if " " in text:
+        doubtful &= bool(_HEADING.search(text)) or sheet.after(match.end(), 1) == ":"
+    elif len(text) > 3 and _ROMANISED.fullmatch(text):
+        doubtful = False
     word = ending[1].lower() if ending else ""
     kind = next((k for k, (_, en) in _KINDS.items() if re.fullmatch(en, word)), "")
     stem = text[: ending.start()] if ending else text

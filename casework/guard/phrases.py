@@ -53,7 +53,19 @@ _STATUSES = [
     (
         "reopened",
         False,
-        rf"(?:{_CLOSED}|規制)[はをが](?:終了(?!予定[:時日])|終わ[りっ]|解かれ|解[きい])",
+        rf"(?:{_CLOSED}|規制)[はをが](?:終了(?!予定[:時日])|解消|なくな|明け|終わ[りっ]|解かれ|解[きい])",
+    ),
+    (
+        "large vehicles may pass",
+        False,
+        rf"(?:大型(?:車両?|自動車)?|トラック|バス)[はもがの]{_PASS}",
+    ),
+    (
+        "large vehicles may pass",
+        False,
+        r"\b(?:(?:large|heavy) vehicles|trucks|lorries|buses) (?:can(?:not|'t)?|may)"
+        r"(?: (?:not|still|also|now))? (?:pass|cross|use|get through)|"
+        r"\bopen to (?:(?:large|heavy) vehicles|trucks|lorries|buses)",
     ),
     ("one way", False, r"一方通行|\bone-way\b(?! alternat)"),
     ("cycles may pass", False, rf"(?<![と・や])自転車(?:のみ|だけ)?[はも]?{_PASS}"),
@@ -105,6 +117,9 @@ _STATUSES = [
         "closed",
         False,
         rf"{_CLOSED}|{_CANNOT}|利用(?:でき|いただけ)(?:ません|ない)|通行を(?:止め|禁止)|不通|"
+        r"寸断|遮断(?!機)|(?:ふさ|塞)が[れっ]|立ち?入り?禁止|(?:走れ|使え|入れ|進め)(?:ません|ない)|"
+        r"(?:走行|進入|使用|横断)[はが]?(?:でき(?:ません|ない)|不[可能])|"
+        r"\b(?:(?:sealed|cordoned) off|off[ -]limits|barricaded|unusable|inaccessible|no access)\b|"
         rf"\bclos(?:ed|ures?|es?|ing)\b|\bimpassable\b|\bblocked\b|"
         r"\bshut\b|\b(?:cannot|can't|unable to) (?:be )?(?:pass|cross|get through|used?|drive)|"
         r"\bnot (?:passable|open)\b|\bno (?:through traffic|entry)|"
@@ -116,32 +131,70 @@ _STATUSES = [
         False,
         rf"{_PASS}|通行に(?:支障|問題|影響)[はがも]?(?:ありません|な[いし])|"
         rf"(?:通常|平常)(?:どおり|通り)(?:ご?利用|です)|"
+        r"(?:車で|歩いて)行け[まる]|規制[はも]?(?:して(?:い|おり)ません|ありません|なし)|"
+        r"\btraffic is (?:moving|flowing|running)|\bback in (?:service|use)|"
+        r"走れ[まる]|使え[まる]|(?:走行|進入|横断)[はが]?(?:でき|可能?)|"
+        r"(?:通って|渡って)も?(?:大丈夫|構いません)|\b(?:usable|accessible|drivable)\b|"
         r"\bopen(?:ed)?\b|\bpassable\b|"
         r"\b(?:can|may) (?:now |still )?(?:pass|cross|get through|drive|be used)|"
         r"\bcan (?:now |still )?use(?= \W)|\bis (?:now )?clear\b|\bflowing normally|"
         r"\bback to normal",
     ),
     ("restricted", False, r"(?:通行|交通)規制|\btraffic (?:is restricted|restrictions?)"),
+    ("life in danger", True, r"命に[は]?別[状条]は?(?:ありません|な[いくし])|\bout of danger\b"),
     ("life in danger", False, r"命[にの]危険|\b(?:in danger|danger to life)\b"),
-    ("confirmed", False, r"確認済|\bconfirmed on (?:site|the spot)"),
+    (
+        "confirmed",
+        False,
+        r"確認済|確認(?:し|され)ました|\bconfirmed on (?:site|the spot)|"
+        r"\b(?:is|was|been|now|ha(?:s|ve)) (?:confirmed|verified)\b",
+    ),
+    ("handled", True, r"未対応|未着手|\bun(?:handled|attended|answered)\b"),
+    ("handled", False, r"対応(?:済|[はがを]?完了|しました)|\b(?:handled|dealt with)\b"),
+    ("removed", False, r"(?:撤去|除去)(?:作業)?[はがを]?(?:完了|済)|(?:撤去|除去)(?=し|され)"),
+    ("removed", False, r"取り除|\b(?:removed|cleared)\b"),
+    ("finished", True, r"未完了|\bunfinished\b"),
+    ("finished", False, r"完了|終了(?=[しす済])|終わ[りっ]|\b(?:completed?|finished)\b"),
+    (
+        "resolved",
+        False,
+        r"解消|[収治]ま[りっ]|(?<=水[はが])[引ひ][きい]|鎮火|"
+        r"\b(?:receded|subsided|extinguished|drained)\b",
+    ),
+    ("arrived", False, r"到着|\barrived?\b"),
+    ("taken to hospital", False, r"搬送|\b(?:hospitali[sz]ed|taken to (?:a |the )?hospital)"),
+    (
+        "unconscious",
+        False,
+        r"意識不明|意識[がは](?:ない|ありません)|心肺停止|"
+        r"\bunconscious\b",
+    ),
+    ("evacuation order", False, r"避難指示|\bevacuation order"),
+    ("damage", True, r"(?<!人的)被害[はも]?(?:ありません|な[いし]|出ていません)|\bno damage\b"),
+    ("power cut", False, r"停電|\b(?:power (?:cut|outage)|blackout)"),
+    ("water cut", False, r"断水|\bwater (?:cut|outage)"),
     (
         "dead",
         False,
-        r"死亡|死者|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)",
+        r"死亡|死者|犠牲者|遺体|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)",
     ),
     ("missing", False, r"行方不明|\bmissing\b"),
+    ("slightly injured", False, r"軽傷|軽いけが|\b(?:slightly (?:injured|hurt)|minor injur\w+)"),
     ("injured", True, r"無傷|\bun(?:hurt|injured|harmed)\b"),
     ("seriously injured", False, r"重傷|重体|大けが|\bserious(?:ly)? (?:injur\w+|hurt)"),
     (
         "injured",
         False,
-        r"(?:(?<![だ付わ向掛かつ])けが|ケガ|怪我)人?|負傷者?|軽傷|人的被害|死傷者|"
+        r"(?:(?<![だ付わ向掛かつ])けが|ケガ|怪我)人?|負傷者?|骨折|人的被害|死傷者|"
         r"\b(?:injur(?:ed|y|ies)|hurt|casualt(?:y|ies)|wounded)\b",
     ),
     (
         "trapped",
         False,
-        r"閉じ込め|取り残さ|立ち?往生|孤立|動けな[いく]|\b(?:trapped|stranded|stuck|cut off)\b",
+        r"閉じ込め|取り残さ|立ち?往生|孤立|動けな[いく]|出られな[いく]|"
+        r"生き埋め|下敷き|"
+        r"(?:車内|車の中|(?<![一-龥])中)に(?:\ufffc+|人)が?(?=い[まる]|おり)|"
+        r"\b(?:trapped|stranded|stuck|cut off)\b",
     ),
     (
         "being rescued",
@@ -149,8 +202,20 @@ _STATUSES = [
         r"救[助出](?:活動|作業)?(?:中|[をが](?:行って|続[けい]て|行われて|して)い)|\bbeing rescued|"
         r"\brescue(?: \w+)? (?:is |are )?(?:under ?way|in progress)",
     ),
-    ("rescued", False, r"救助|救出|助け出|\brescued?\b|\bpulled out\b"),
-    ("safe", False, r"安全|無事|危険[はが](?=あり?ません|ない)|\bsafe(?:ly)?\b|\bno danger\b"),
+    (
+        "rescued",
+        False,
+        r"救助|救出|助け出|助かり|救い出|"
+        r"保護(?=され|しま)|\b(?:freed|saved)\b|\brescued?\b|\bpulled out\b",
+    ),
+    ("safe", False, r"(?:危険性?|心配|問題|異常)[はがも]?(?:ありません|ない|なし|いりません)"),
+    (
+        "safe",
+        False,
+        r"安全|無事|大丈夫|安心して|"
+        r"\bsafe(?:ly)?\b|\bno (?:danger|risk|hazard)\b|\bnot dangerous\b|"
+        r"\b(?:is|are) (?:fine|all right|okay)\b",
+    ),
     (
         "detour",
         False,
@@ -173,7 +238,7 @@ _CAUSES = {
     "fallen tree": r"倒木|[木樹]が倒れ|倒れた木|\b(?:fallen|downed) trees?|"
     r"\btrees? (?:ha(?:s|ve) )?f[ae]ll",
     "collapse": r"陥没|崩落|崩壊|\bsinkholes?\b|\bcollapsed?\b|\bcaved?[ -]in\b|\bsubsidence\b",
-    "accident": r"事故(?!防止)|衝突|\b(?:accident|crash|collision)",
+    "accident": r"事故(?!防止)|衝突|\b(?:accident|crash|colli(?:sion|ded))",
     "works": r"(?<!復旧)工事|\b(?:road ?works?|construction|maintenance)\b",
     "snow": r"[積大降除]雪|雪崩|吹雪|\b(?:snow|avalanche)",
     "ice": r"凍結|\b(?:ice|icy|frozen|freezing)\b",

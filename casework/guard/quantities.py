@@ -3,13 +3,26 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 
 from casework.guard.mentions import Mention, Sheet, words
 from casework.guard.numerals import ENGLISH, KANJI, NUMERAL, shown, value_of
 
+# Start, end, amount, base unit, and the size of the unit that was written.
+type _Found = tuple[int, int, Fraction, str, Fraction]
+
 # Spellings, the base unit, and how many of it. The first that fits counts.
 _UNITS = [
     (r"km/h|kph|キロ毎時|kilomet(?:er|re)s? (?:per|an) hour", "km/h", "1"),
+    (r"m/s|メートル毎秒|met(?:er|re)s? (?:per|a) second", "m/s", "1"),
+    (r"mph", "km/h", "1.609344"),
+    (r"ha|ヘクタール|hectares?", "m2", "10000"),
+    (r"km2|平方キロ(?:メートル)?|square kilomet(?:er|re)s?", "m2", "1000000"),
+    (r"L|リットル|lit(?:er|re)s?", "m3", "0.001"),
+    (r"hPa|ヘクトパスカル", "hPa", "1"),
+    (r"yards?|ヤード", "m", "0.9144"),
+    (r"歳|才|years? old", "years old", "1"),
+    (r"°F", "°F", "1"),
     (r"kg|キログラム|kilograms?", "kg", "1"),
     (r"t|トン|ton(?:ne)?s?", "kg", "1000"),
     (r"m2|平方メートル|平米|square met(?:er|re)s?", "m2", "1"),
@@ -41,7 +54,7 @@ _UNITS = [
     (r"台|vehicles?|cars?|trucks?|lorr(?:y|ies)|bus(?:es)?", "vehicles", "1"),
     (r"世帯|戸|軒|棟|households?|homes?|houses?|buildings?", "homes", "1"),
     (r"車線|lanes?", "lanes", "1"),
-    (r"件|本|[かヶケカヵ箇個]所|個|回|つ|基|路線|区間", "", "1"),
+    (r"件|本|[かヶケカヵ箇個]所|個|回|つ|基|路線|区間|枚|頭|便|隻|班|倍", "", "1"),
 ]
 _UNIT_PATTERNS = [(words(spelling), base, Fraction(size)) for spelling, base, size in _UNITS]
 _UNIT = "(?:" + "|".join(rf"(?:{s})(?!(?<=[a-z])[a-z])" for s, _, _ in _UNITS) + ")"
@@ -63,6 +76,21 @@ _IDIOM = re.compile(
     "一つ[ひ一]|一分一秒|一本道"
 )
 _NAME_GOES_ON = re.compile("[一-龥]{0,2}(?:橋|通り|町|丁目|坂|線|川|市|交差点|トンネル|小学校)")
+_MINUS = words(r"(?:(?<![\w)])(?<!\d )-|マイナス|氷点下|零下|\bminus )$")
+# The words before and after a number, and the bounds that they may mean. "" is the exact value.
+_BOUNDS = [
+    (words(f"(?:{before}) ?(?:約|about )?$"), words(f" ?(?:{after})"), bounds)
+    for before, after, bounds in (
+        (r"\bat least|\bno less than|少なくとも", r"以上|or (?:more|over)\b", ("at least",)),
+        (r"\bat most|\bno more than", r"以下|or (?:less|fewer|under)\b", ("at most",)),
+        (r"\bmore than|\bexceed(?:s|ed|ing)?", "を?超|を上回", ("over", "at least")),
+        (r"\b(?:less|fewer) than", "未満|を下回|に満たな", ("under",)),
+        (r"\b(?:over|above)", "余り|あまり", ("over", "at least", "")),
+        (r"\b(?:under|below)", "足らず", ("under", "at most", "")),
+        (r"\bup to|\bwithin|最大で?", "以内|まで", ("at most", "")),
+    )
+]
+_VAGUE = words(r"数[十百千万]|\b(?:dozens|hundreds|thousands)\b")
 _NATIVE = words("ひとり(?![でひも])|ふたり")
 
 
@@ -84,7 +112,9 @@ def in_name(sheet: Sheet, match: re.Match[str], proper: set[int]) -> bool:
 
 
 def quantities(sheet: Sheet, proper: set[int]) -> Iterator[Mention]:
-    found: list[tuple[int, int, Fraction, str, Fraction]] = []
+    found: list[_Found] = []
+    for match in sheet.take(_VAGUE):
+        yield Mention(kind="number", start=match.start(), end=match.end(), value=match[0].lower())
     for match in sheet.find(_QUANTITY):
         if _is_no_quantity(sheet, match, proper):
             continue
@@ -104,12 +134,41 @@ def quantities(sheet: Sheet, proper: set[int]) -> Iterator[Mention]:
         found.append((start, end, amount, base, size))
     for match in sheet.take(_NATIVE):
         found.append((*match.span(), Fraction(1 + (match[0] == "ふたり")), "people", Fraction(1)))
+    yield from _mentions(sheet, found)
+
+
+def _mentions(sheet: Sheet, found: list[_Found]) -> Iterator[Mention]:
+    """Each amount with its sign and its bound."""
+    spans = [(a, b) for a, b in pairwise(found) if _RANGE.fullmatch(sheet.text[a[1] : b[0]])]
+    lows, highs = {a[0] for a, _ in spans}, {b[0] for _, b in spans}
+    ends = {end for _, end, *_ in found}
     for start, end, amount, base, _ in found:
-        value = f"{shown(amount)} {base}".strip()
+        before = sheet.before(start)
+        # A hyphen after another number makes a range.
+        ranged = not ends.isdisjoint((start - 1, start - 2))
+        if (_MINUS.search(before) and not ranged) or sheet.after(end).startswith(" below zero"):
+            sign = -1
+        else:
+            sign = 1
+        bounds = next(
+            (b for pre, post, b in _BOUNDS if pre.search(before) or post.match(sheet.after(end))),
+            ("",),
+        )
+        if bounds == ("",):
+            # 1~3 m is 1 m以上3 m未満.
+            bounds += ("at least",) if start in lows else ()
+            bounds += ("at most", "under") if start in highs else ()
+        values = [f"{bound} {shown(sign * amount)} {base}".strip() for bound in bounds]
         # English may leave out what is counted: "two were rescued".
         offers = {shown(amount)} if base in ("people", "vehicles", "homes", "lanes") else set()
         yield Mention(
-            kind="number", start=start, end=end, value=value, offers=offers, family=f"in {base}"
+            kind="number",
+            start=start,
+            end=end,
+            value=values[bounds.index("") if "" in bounds else 0],
+            needs=set(values),
+            offers=offers | set(values),
+            family=f"in {base}",
         )
 
 
@@ -120,7 +179,8 @@ def _is_no_quantity(sheet: Sheet, match: re.Match[str], proper: set[int]) -> boo
         return not before.endswith("台風")
     if numeral[0] in KANJI and not re.search(r"\d", numeral):
         idiom = _IDIOM.match(sheet.after(match.start())) and not re.search("[約そ歩で]$", before)
-        return not unit or bool(idiom) or numeral == "万" or in_name(sheet, match, proper)
+        bare = not unit and not re.search("(?:震度|レベル|案件|番号) ?$", before)
+        return bare or bool(idiom) or numeral == "万" or in_name(sheet, match, proper)
     if numeral == "one" and re.search(r"\bno[ -]$", before, re.IGNORECASE):
         return True
     if numeral in ("one", "1") and (unit or "").lower() in ("lane", "車線"):

@@ -36,7 +36,9 @@ _FROM_AFTER = words(r" ?(?:頃|ごろ)?(?:から|より|以降|~|-|to\b|until\b)
 _UNTIL_BEFORE = words(
     r"(?:\b(?:until|till|to|through|"
     r"(?:reopen\w*|lifted|open again|open to traffic)(?: to traffic)? (?:at|on|from|by|since|"
-    r"as of))|~|-|\b(?:end|to|until):|(?:解除|終了)(?:予定)?(?:日時|時刻)?[:は]) ?(?:about |"
+    r"as of))|~|-|\b(?:end|to|until):|"
+    r"\b(?:reopen\w*|lifted)(?: is)?(?: (?:planned|expected|scheduled)(?: for| at| on)?)?:?|"
+    r"(?:解除|終了|再開|開通)の?(?:予定|見込み?)?(?:日時|時刻|日)?[:は]?) ?(?:about |"
     r"around |the )?$"
 )
 _FROM_BEFORE = words(
@@ -46,7 +48,12 @@ _FROM_BEFORE = words(
 )
 _JOINED = words(r"[ ,の]{0,2}(?:at |on |the )?")
 _MEASURES = {
-    "depth": words(r"深|水位|\bdeep|\bdepth"),
+    "depth": words(r"深|(?<!危険)(?<!警戒)(?<!注意)(?<!判断)水位|\bdeep|\bdepth"),
+    "threshold": words(r"基準|規制値|(?:危険|警戒|注意|判断)水位|\bthreshold|\bdanger level"),
+    "rainfall": words(r"雨量|降水量|\brainfall"),
+    "snow": words(r"積雪(?!深)|\bof snow"),
+    "dead": words(r"死亡|死者|\b(?:died|dead|killed)\b"),
+    "missing": words(r"行方不明|\bmissing"),
     "width": words(r"幅|\bwid(?:e|th)"),
     "height": words(r"高さ|\bheight"),
     "detour": words(r"迂回|う回|遠回|\bdetour"),

@@ -50,7 +50,18 @@ _RELATIVE = [
     ("today", words(r"本日|今[日夜晩朝]|きょう|\bto(?:day|night)\b|\bthis (?:morn|even)ing\b")),
     ("today", words(r"\bthis afternoon\b")),
     ("next week", words(r"来週|\bnext week\b")),
+    ("last week", words(r"先週|\blast week\b")),
+    ("weekend", words(r"週末|\bweekends?\b")),
+    ("weekdays", words(r"平日|\bweekdays?\b")),
+    ("this week", words(r"今週|\bthis week\b")),
+    ("next month", words(r"来月|\bnext month\b")),
+    ("this month", words(r"今月|\bthis month\b")),
+    ("next year", words(r"来年|\bnext year\b")),
+    ("early in the month", words("[上初]旬")),
+    ("mid-month", words("中旬")),
+    ("late in the month", words("下旬")),
 ]
+_DAY_PARTS = {"morning": words("朝|morning"), "night": words("夜|晩|night|evening")}
 _PART = r"(?P<part>午前|午後|深夜|未明|早朝|夕方|[朝昼夜晩]|\b[AP]M)?の? ?"
 _HALF = (
     r"(?P<half>[ap]\.m\.|[ap]\.?m\b|in the (?:morning|afternoon|evening)|at night|tonight|"
@@ -71,6 +82,7 @@ _CLOCKS = [
 ]
 _RANGE = words(r" ?(?:[頃]|ごろ)?(?:~|-|から|より|to|until|till|and)、? ?同?")
 _AFTERNOON = words(r"午後|夕方|^p|afternoon|evening")
+_NEXT_DAY = {"next day", "next day morning"}
 _NIGHT = words("夜|晩|night")
 
 
@@ -140,14 +152,17 @@ def _relative_days(sheet: Sheet) -> Iterator[Mention]:
         for match in sheet.find(pattern):
             if match.end() not in taken:
                 taken.add(match.end())
-                same = {"tomorrow", "next day"}
+                same = {"tomorrow", "next day"} if value in ("tomorrow", "next day") else {value}
+                # 今朝 and 今夜 both rest on 本日, but not on each other.
+                part = next((p for p, word in _DAY_PARTS.items() if word.search(match[0])), "")
                 yield Mention(
                     kind="date",
                     family="relative day",
                     start=match.start(),
                     end=match.end(),
                     value=value,
-                    offers=same if value in same else set(),
+                    needs={f"{value} {part}"} if part else {value},
+                    offers=same | {f"{d} {p}" for d in same for p in _DAY_PARTS if part in ("", p)},
                 )
 
 
@@ -202,13 +217,13 @@ def _with_next_days(found: list[Mention]) -> list[Mention]:
         elif each.family == "date":
             dates += 1
             if following and each.offers & {key for key in following.offers if key[:4] == "*-*-"}:
-                each.offers.add("next day")
+                each.offers |= _NEXT_DAY
             with suppress(ValueError, OverflowError):
                 year, month, day = map(int, each.value.replace("*", "0").split("-"))
                 then = date(year or 2001, month or 1, day) + timedelta(days=1)
                 following = _date((0, 0), year and then.year, month and then.month, then.day)
         elif each.kind == "time":
             if clock and each.value < clock.value and each.start - clock.end < 12:
-                each.offers.add("next day")
+                each.offers |= _NEXT_DAY
             clock = each
     return found

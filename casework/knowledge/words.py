@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
+from casework.guard.analyser import dictionary
 from casework.knowledge import vocabulary
 from casework.knowledge.front_matter import fold
 
@@ -54,9 +55,7 @@ class Words:
 
 @cache
 def _tokenizer() -> Any:
-    from sudachipy import Dictionary, SplitMode  # type: ignore[import-untyped]
-
-    return Dictionary().create(SplitMode.A)
+    return dictionary().create("A")
 
 
 @cache

@@ -59,13 +59,13 @@ def _rows(content: str, file: str) -> list[_Row]:
     if start != "{" and (table := _table(content)) is not None:
         return table
     if start == "[" or re.search(r"^\s*\{", content, re.MULTILINE):
-        return list(_json_rows(content))
+        return list(json_rows(content))
     message = "is neither JSON lines nor a table with a column named 'text'"
     fix = 'write one {"id": …, "text": …} a line, or save the sheet as CSV'
     raise FileError([Problem(file=file, message=message, fix=fix)])
 
 
-def _json_rows(content: str) -> Iterator[_Row]:
+def json_rows(content: str) -> Iterator[_Row]:
     """One object a line. Indented objects, and one array of them, are read too."""
     at, line = 0, 1
     while (space := _SPACE.match(content, at)) and (start := space.end()) < len(content):

@@ -50,13 +50,13 @@ def check(
 
 
 def _read(file: Path) -> tuple[list[_Draft], list[Problem]]:
-    from engine.evaluation.samples import _json_rows
+    from engine.evaluation.samples import json_rows
     from engine.textfiles import decode, read_text
 
     name = "stdin" if str(file) == "-" else str(file)
     content = decode(sys.stdin.buffer.read(), name) if str(file) == "-" else read_text(file)
     drafts, problems = [], []
-    for line, row in _json_rows(re.sub(r"\r\n?", "\n", content)):
+    for line, row in json_rows(re.sub(r"\r\n?", "\n", content)):
         try:
             drafts.append(_draft(line, row))
         except InputError as error:

@@ -8,6 +8,9 @@ import pytest
 from casework.guard import analyser, check
 
 NUMBERS = [
+    ("水深50cm以上", "水深0.5m以上|at least 50 cm deep", "水深50cm|水深50cm以下|水深50cm未満"),
+    ("気温-3℃", "氷点下3度|minus 3 degrees", "気温3℃"),
+    ("風速20m/s、2ha", "20 m/s|2万平方メートル", "20 km/h|2リットル|数十人"),
     (
         "区間は1,200 m",
         "１．２ km|千二百メートル|一・二キロ|約1200m|1千200m|1.2 kilometres",
@@ -315,6 +318,7 @@ def test_threads_share_the_analyser():
 def test_a_missing_analyser_blocks(monkeypatch):
     monkeypatch.setitem(sys.modules, "sudachipy", None)
     monkeypatch.setattr(analyser, "_tokenizer", analyser._tokenizer.__wrapped__)
+    monkeypatch.setattr(analyser, "_dictionary", analyser._dictionary.__wrapped__)
     verdict = check("見本大橋", ["見本大橋"])
     assert verdict.blocked
     assert [claim.kind for claim in verdict.claims] == ["unchecked"]
