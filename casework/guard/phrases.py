@@ -176,7 +176,8 @@ _STATUSES = [
     (
         "dead",
         False,
-        r"死亡|死者|犠牲者|遺体|亡くな|\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)",
+        r"死亡|死者|犠牲者|遺体|亡くな|"
+        r"\b(?:died|dead|deaths?|killed|fatalit(?:y|ies))\b(?![ -]end)",
     ),
     ("missing", False, r"行方不明|\bmissing\b"),
     ("slightly injured", False, r"軽傷|軽いけが|\b(?:slightly (?:injured|hurt)|minor injur\w+)"),

@@ -150,7 +150,7 @@ def _mentions(sheet: Sheet, found: list[_Found]) -> Iterator[Mention]:
             sign = -1
         else:
             sign = 1
-        bounds = next(
+        bounds: tuple[str, ...] = next(
             (b for pre, post, b in _BOUNDS if pre.search(before) or post.match(sheet.after(end))),
             ("",),
         )
