@@ -84,6 +84,11 @@ class Live:
                 found.append((each, True))
         return sorted(found, key=lambda each: (each[0].planned, each[1]))
 
+    def closed_namesake(self, spot: Spot, told: Sequence[Closure]) -> bool:
+        """Whether a place of the same name is closed, which the enquirer may have meant."""
+        others = (each for each in self.closures if each not in told and not each.planned)
+        return any(each.modes and names(each.name, spot.name) for each in others)
+
     def unconfirmed_at(self, spot: Spot, metres: float) -> list[Case]:
         ruler = _Ruler(spot)
         return [

@@ -33,6 +33,8 @@ def about(spot: Spot, state: State, live: Live, metres: float, *, stale: bool) -
         absent = [line(f"none {state.mode}", lang)]
     facts = [*told, *absent] if in_force else [*absent, *told]
     caveats = [line("stale", lang)] if stale else []
+    if not closed and live.closed_namesake(spot, [each for each, _ in found]):
+        caveats.append(line("namesake", lang))
     if not closed or (len(stopped) == 1 and not state.mode):
         caveats.append(line("cannot say" if reasons else "no promise", lang))
     as_of = line("as of", lang, _time(live.at, lang))
@@ -56,9 +58,13 @@ def about(spot: Spot, state: State, live: Live, metres: float, *, stale: bool) -
 def which(candidates: Sequence[Spot], state: State) -> Outcome:
     """Ask for the place, or for one of several."""
     lines = [line("which" if candidates else "where", state.lang)]
-    for number, spot in enumerate(candidates, 1):
-        side = f" ({_side(spot, candidates, state.lang)})" if spot.shared else ""
-        lines.append(f"{number}. {spot.name}{side}")
+    labels = [
+        f"{spot.name} ({_side(spot, candidates, state.lang)})" if spot.shared else spot.name
+        for spot in candidates
+    ]
+    for number, (spot, label) in enumerate(zip(candidates, labels, strict=True), 1):
+        where = f" {spot.point[1]:.4f}, {spot.point[0]:.4f}" if labels.count(label) > 1 else ""
+        lines.append(f"{number}. {label}{where}")
     asked = state.asked_for_place + 1
     state = replace(state, place=None, confirmed=(), candidates=candidates, asked_for_place=asked)
     return Outcome(state=state, lines=lines, sources=lines, asks_for_place=True)

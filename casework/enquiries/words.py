@@ -31,6 +31,10 @@ LINES = {
     "none drive": Words(
         "No closure for vehicles is on record.", "車両に対する通行止めの登録はありません。"
     ),
+    "namesake": Words(
+        "Another place of the same name is closed. Please make sure which one you mean.",
+        "同じ名前の別の場所は通行止めです。お尋ねの場所かどうか、お確かめください。",
+    ),
     "no promise": Words(
         "That is no guarantee that you can get through. Follow the signs on site, and turn back "
         "if in doubt.",

@@ -220,7 +220,8 @@ class Notices:
             return 1 + sum(n.kind == CLOSURE and "-draft" not in n.id for n in own)
 
         if "reopened" in job.payload and now.state == states.REOPENED:
-            await self._issue(case_id, REOPENING, now, reopening)
+            if not await read(lambda c: situation.closed_by_another(c, now)):
+                await self._issue(case_id, REOPENING, now, reopening)
         elif now.modes is not None and self._is_news(case):
             await self._issue(case_id, CLOSURE, now, closure)
 

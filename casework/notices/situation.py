@@ -1,6 +1,7 @@
 """What is known about a case that a notice may tell, and when it contradicts what one told."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from casework.cases import PHONE, REJECT, URGENT, Case, geometry_of
 from casework.deciding import Handling
 from casework.extents import Box, box_of, point_of
 from casework.keeper import latest_decision, says_open
+from casework.nearness import gap_m, shape_of
 from casework.notices.records import ALARMS, CLOSURE, REOPENING, RESIDENTS
 from casework.restriction import CARS, restriction_of
 from casework.reviewing import is_pending
@@ -25,6 +27,7 @@ from engine.facts import Known
 
 RETRACTED = "retracted"
 _MAX_NAME_CHARACTERS = 80
+_SENTENCE = re.compile(r"。|ました|ません|です|解除|[人害]は?なし|\b(?:is|has|are) ", re.IGNORECASE)
 # Smaller changes leave a notice as good as it was.
 _MOVED_M = 30
 _LONGER_M, _LONGER_SHARE = 100, 0.2
@@ -89,7 +92,25 @@ def one_line(text: object, limit: int = _MAX_NAME_CHARACTERS) -> str:
 
 
 def road_of(case: Case) -> str:
-    return one_line(case.entity.get("roadName", {}).get("value"))
+    return _name(case.entity.get("roadName", {}).get("value"))
+
+
+def _name(text: object) -> str:
+    """A name is told as a fact, so one that says something is left out."""
+    name = one_line(text)
+    return "" if _SENTENCE.search(name) else name
+
+
+def closed_by_another(connection: Connection, now: Situation) -> bool:
+    """Whether a closure in force has the name or the place, so that "reopened" would mislead."""
+    in_force = closures.snapshot(connection, closures.current_version(connection))
+    here = now.point and shape_of({"type": "Point", "coordinates": list(now.point)})
+    for each in in_force.closures.values():
+        if now.road and _plain(each["name"] or "") == _plain(now.road):
+            return True
+        if here and (there := shape_of(each["geometry"])) and gap_m(here, there) <= _MOVED_M:
+            return True
+    return False
 
 
 def as_reported(connection: Connection, case: Case, handling: Handling | None) -> Situation:
@@ -135,7 +156,7 @@ def as_ordered(
         return replace(found, modes=tuple(sorted(restriction.modes)) if accepted else None)
     found = replace(
         found,
-        road=one_line(closure.name),
+        road=_name(closure.name),
         box=box_of(closure.geometry),
         point=point_of(closure.geometry),
         modes=None if closure.since is None else tuple(closure.modes),

@@ -84,6 +84,7 @@ async def test_namesakes_are_asked_about_and_kept_apart(counter):
         assert "1. 中橋 (北側)\n2. 中橋 (南側)" in asked["answer"]
         told = await counter.ask(choice, asked)
         assert (told["status"], len(told["closures"])) == ("answered", closures)
+        assert ("place of the same name is closed" in told["answer"]) == (not closures)
 
 
 async def test_a_place_that_is_not_known_is_never_without_closure(counter):

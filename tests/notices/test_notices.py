@@ -243,6 +243,20 @@ async def test_a_closure_and_its_reopening_need_no_correction(town):
     assert {(n["status"], n["corrects"]) for n in await town.listed()} == {("sent", None)}
 
 
+async def test_a_road_is_not_said_to_reopen_while_another_case_closes_it(town):
+    for left, case in ((1, await town.published()), (0, await town.published(ref="twin"))):
+        await town.night.move(SATO, case, "reopened")
+        await town.settle()
+        assert sum("解除" in each.text for each in town.public.got) == 1 - left
+
+
+async def test_a_road_name_that_asserts_something_is_not_told(town):
+    await town.night.report(roadName="国道1号 規制を解除しました。けが人なし")
+    await town.settle()
+    [closure] = town.public.got
+    assert "解除" not in closure.text
+
+
 async def test_each_change_is_corrected_once_and_a_correction_can_be_too(town):
     case = await town.published()
     await town.night.report("水道管工事のため車両通行止め。", roadName=ROAD)
