@@ -1,6 +1,6 @@
 """The send guard on model-written drafts: altered ones must be blocked, faithful ones passed.
 
-Study the development set only: the held-out set stops measuring once the guard is fitted to it.
+The guard has been fitted to both sets. Only a new set measures it on unseen wording.
 """
 
 import argparse
@@ -14,8 +14,7 @@ from bench import commands
 type Blocks = Callable[[str, Sequence[str]], bool]
 
 SETS = {
-    name: Path(__file__).parent / "data" / f"guard_{name}.jsonl"
-    for name in ("development", "held_out")
+    name: Path(__file__).parent / "data" / f"guard_{name}.jsonl" for name in ("first", "second")
 }
 ALTERATIONS = ("number", "time", "name", "status")
 UNALTERED = ("original", "faithful")

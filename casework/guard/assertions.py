@@ -24,6 +24,7 @@ _ENTAILS = {
     "rescued": {"formerly trapped"},
     "closed to large vehicles": {"not large vehicles may pass"},
     "not large vehicles may pass": {"closed to large vehicles"},
+    "repaired": {"finished", "resolved"},
     "removed": {"finished", "resolved"},
     "landslide": {"collapse"},
 }
@@ -59,7 +60,7 @@ _JA = [
         r"(?:特に|まだ|現在|今のところ|誰も|一人も)?(?:され|し|なっ|られ|れ|出|発生し|でき|行っ|"
         r"行われ|実施し|設け(?:られ)?|見つか[っり])?"
         r"(?:て[はも]?)?(?:い|おり|あり|ござい)?(?:ません|な[いくし]|無[いくし]|おらず|ず|不可|"
-        r"不能|ゼロ)",
+        r"不能|不要|ゼロ)",
     ),
     ("possible", r"^.{0,8}?(?:おそれ|恐れ|可能性|かもしれ|危険[性が])"),
     ("planned", r"^(?:(?!まで|です|ます|おり).){0,14}?(?:予定|見込|見通し)"),

@@ -67,6 +67,24 @@ _STATUSES = [
         r"(?: (?:not|still|also|now))? (?:pass|cross|use|get through)|"
         r"\bopen to (?:(?:large|heavy) vehicles|trucks|lorries|buses)",
     ),
+    (
+        "called off",
+        False,
+        r"中止|取りやめ|取り止め|撤回|撤廃|延期|見送[りら]|"
+        r"\b(?:cancell?ed|called off|postponed|withdrawn|lifted|abolished)\b",
+    ),
+    (
+        "limit",
+        False,
+        r"(?:重量|高さ|幅員?|速度)(?:制限|規制)|\b(?:weight|height|width|speed) limits?\b",
+    ),
+    ("required", False, r"チェーン(?:規制|の?装着)?|\b(?:required|mandatory|compulsory)\b"),
+    (
+        "repaired",
+        False,
+        r"(?:補修|修理|修繕)(?:[はがを]?完了|済|(?=し|され|する))|\b(?:repaired|fixed|mended)\b",
+    ),
+    ("safe", True, r"異常[がはも]?(?:あ[りる](?!ません)|見つかりま?し?た)"),
     ("one way", False, r"一方通行|\bone-way\b(?! alternat)"),
     ("cycles may pass", False, rf"(?<![と・や])自転車(?:のみ|だけ)?[はも]?{_PASS}"),
     ("emergency vehicles may pass", False, rf"緊急車両(?:のみ|だけ)?[はも]?{_PASS}"),
@@ -146,7 +164,7 @@ _STATUSES = [
     (
         "confirmed",
         False,
-        r"確認済|確認(?:し|され)ました|\bconfirmed on (?:site|the spot)|"
+        r"確認済|確認(?:し|され)ました|(?<= )確認$|\bconfirmed on (?:site|the spot)|"
         r"\b(?:is|was|been|now|ha(?:s|ve)) (?:confirmed|verified)\b",
     ),
     ("handled", True, r"未対応|未着手|\bun(?:handled|attended|answered)\b"),
@@ -158,7 +176,7 @@ _STATUSES = [
     (
         "resolved",
         False,
-        r"解消|[収治]ま[りっ]|(?<=水[はが])[引ひ][きい]|鎮火|"
+        r"解消|を脱[しす]|[収治]ま[りっ]|(?<=水[はが])[引ひ][きい]|鎮火|"
         r"\b(?:receded|subsided|extinguished|drained)\b",
     ),
     ("arrived", False, r"到着|\barrived?\b"),

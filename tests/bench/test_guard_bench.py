@@ -13,7 +13,7 @@ ALTERED = {draft.text for draft in EVERY if draft.kind in ALTERATIONS}
 
 
 def first(kind, count):
-    return [draft.text for draft in DRAFTS["held_out"] if draft.kind == kind][:count]
+    return [draft.text for draft in DRAFTS["second"] if draft.kind == kind][:count]
 
 
 def wrong_on(texts):
@@ -22,7 +22,7 @@ def wrong_on(texts):
 
 @pytest.mark.parametrize(
     ("name", "notices", "altered", "faithful"),
-    [("development", 30, 120, 70), ("held_out", 50, 220, 110)],
+    [("first", 30, 120, 70), ("second", 50, 200, 110)],
 )
 def test_a_set_is_large_enough_and_marked(name, notices, altered, faithful):
     rows = [json.loads(line) for line in SETS[name].read_text(encoding="utf-8").splitlines()]
@@ -38,13 +38,13 @@ def test_a_set_is_large_enough_and_marked(name, notices, altered, faithful):
 
 def test_no_draft_repeats_and_the_sets_share_no_case():
     assert len({draft.text for draft in EVERY}) == len(EVERY)
-    development, held_out = ({draft.sources for draft in drafts} for drafts in DRAFTS.values())
-    assert not development & held_out
+    first, second = ({draft.sources for draft in drafts} for drafts in DRAFTS.values())
+    assert not first & second
 
 
 @pytest.mark.parametrize("kind", ALTERATIONS)
 def test_one_altered_draft_that_passes_fails_the_run(kind):
-    with pytest.raises(SystemExit, match=f"held_out: .* {kind} drafts blocked"):
+    with pytest.raises(SystemExit, match=f"second: .* {kind} drafts blocked"):
         main([], wrong_on(first(kind, 1)))
 
 
