@@ -144,7 +144,10 @@ def end(connection: Connection, case: Case) -> Change:
 
 
 def case_id_of(connection: Connection, closure_id: int) -> str | None:
-    return connection.scalar(select(closures.c.case_id).where(closures.c.id == closure_id))
+    found: str | None = connection.scalar(
+        select(closures.c.case_id).where(closures.c.id == closure_id)
+    )
+    return found
 
 
 def row_of(connection: Connection, case: Case) -> Row[Any] | None:
