@@ -1,0 +1,1 @@
+"""The offline bundle: everything that a closed network needs, in one folder."""
