@@ -1,1 +1,1 @@
-"""Cases: reports being handled."""
+"""What a road office does with reports: cases, closures, notices, enquiries and exports."""

@@ -1,11 +1,6 @@
 """Reports taken by phone: stored first, decided from a queue, and the caller's number kept apart.
 
-The service makes one `Phone(database, desk, settings)`, with or without a broker, and runs `work`
-among its workers; `queue` belongs in its backlog. The connector needs no wiring: it finds phone
-reports through the desk.
-
-    taken = await phone.take(caller, PhoneBody, idempotency_key)  # `taken.case`, or 202 `taken.ref`
-    await phone.callback(caller, case_id)  # {"number": str | None, "expires_at": str | None}
+No broker is needed. Where there is one, the connector finds these reports through the desk.
 """
 
 import asyncio

@@ -1,1 +1,1 @@
-"""NGSI-LD in and out: listen, subscribe, decide, write back."""
+"""The context broker, in and out: listen, subscribe, reconcile, write back."""

@@ -1,28 +1,6 @@
-"""Taking an enquiry's turns. The service wires it so:
+"""Taking an enquiry's turns, with the caller's rights checked.
 
-    SCHEMAS = (..., casework.enquiries.tables.SCHEMA)
-    class Settings(..., EnquirySettings)       # `pages` is a path
-    handling |= enquiry_route(handling)        # casework.enquiries.handing, before the Desk is made
-    enquiries = Enquiries(
-        database, desk, decider, models, settings,
-        places=Gazetteer(area),                # or anything with `mentioned_in`; called in threads
-        chat=ChatClient(...),                  # for `settings.enquiry_model`; the service closes it
-        stale=lambda: broker_is_unreachable,   # true while closures may be missing
-    )
-
-`work` is one of its workers, and `queue` belongs in its backlog. The connector does not know the
-route, so nothing of an enquiry reaches the broker. Such a case has the origin `enquiry`.
-
-    await enquiries.ask(caller, EnquiryBody)   # needs the right to decide or to review
-    await enquiries.get(caller, enquiry_id)    # with `turns`
-    await enquiries.repeated(caller, hours)
-    # {hours, enquiries, handed_over, repeated: [{kind: place|page, name, count, last_at}]}
-
-An enquiry is {id, status, answer, citations: [{page, title, heading, revision}], closures:
-[{case_id, road_name, status: closed|restricted|planned, modes, valid_from, valid_to, nearby}],
-candidates: [{name, point}], state: {place: {name, point}|None, confirmed: [str], open: [str]},
-case_id, repeats}. A turn is {at, text, audience, lang, status, answer, citations}, and for a
-reviewer also {retrieved, versions}.
+The connector does not know the route of an enquiry's case, so none of it reaches the broker.
 """
 
 import asyncio

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, timedelta
 
 from casework.guard.mentions import Mention, Sheet, words
 from casework.guard.numerals import SHORT, WORD, whole
 from casework.guard.quantities import in_name
+from casework.restriction import JST
 
-_JST = timezone(timedelta(hours=9))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988}
@@ -99,7 +99,7 @@ def _stamps(sheet: Sheet) -> Iterator[Mention]:
     for match in sheet.find(_STAMP):
         try:
             at = datetime.fromisoformat(match[0].upper().replace(" UTC", "Z"))
-            at = at.astimezone(_JST) if at.tzinfo else at
+            at = at.astimezone(JST) if at.tzinfo else at
         except (ValueError, OverflowError):
             continue
         sheet.strike(*match.span())

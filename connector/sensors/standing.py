@@ -4,9 +4,9 @@ from sqlalchemy import Connection, select
 
 from casework.cases import URGENT, Case, get_case
 from casework.closures import has_closure
+from casework.reviewing import is_pending
 from casework.tables import cases
 from connector.sensors.reports import SEPARATOR
-from engine.reviews import find_review
 
 
 def most_pressing(connection: Connection, route: str, sensor_id: str) -> Case | None:
@@ -24,7 +24,7 @@ def held_by_person(connection: Connection, route: str, sensor_id: str) -> list[C
         case
         for case in _cases(connection, route, sensor_id)
         if case.action == URGENT or has_closure(connection, case)
-        if not _is_pending(connection, case)
+        if not is_pending(connection, case)
     ]
 
 
@@ -39,9 +39,4 @@ def _cases(connection: Connection, route: str, sensor_id: str) -> list[Case]:
 
 
 def _pressure(connection: Connection, case: Case) -> tuple[bool, ...]:
-    return case.action == URGENT, _is_pending(connection, case), has_closure(connection, case)
-
-
-def _is_pending(connection: Connection, case: Case) -> bool:
-    review = find_review(connection, case.review_id)
-    return review is not None and review.status == "pending"
+    return case.action == URGENT, is_pending(connection, case), has_closure(connection, case)

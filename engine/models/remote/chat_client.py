@@ -55,7 +55,6 @@ class _Message(BaseModel):
 
 class _Choice(BaseModel):
     message: _Message
-    finish_reason: str | None = None
     logprobs: _Logprobs | None = None
 
 
@@ -70,7 +69,6 @@ class Completion:
     # Without the thinking that came before it.
     text: str
     thought: bool
-    cut_short: bool
     tokens: Sequence[Token]
 
 
@@ -114,7 +112,6 @@ class ChatClient:
             model=logged_name(reply.model, self._settings.model),
             text=text.strip(),
             thought=bool(thought.strip()),
-            cut_short=choice.finish_reason == "length",
             tokens=(choice.logprobs.content if choice.logprobs else None) or (),
         )
 

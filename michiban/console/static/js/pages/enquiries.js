@@ -1,6 +1,6 @@
 // For staff on the phone: the conversation, and beside it what is known so far.
 import { get, post } from "../api.js";
-import { button, card, field, fill, h, redraw, select } from "../dom.js";
+import { button, card, field, h, redraw, select } from "../dom.js";
 import { form } from "../form.js";
 import { ago } from "../format.js";
 import { t, term } from "../i18n.js";
