@@ -160,9 +160,10 @@ SERVICE = f"""
 import asyncio, sys
 from engine.models.embedded import weights
 from engine.models.embedded.download import Wanted
+from engine.models.embedded.model import EmbeddedModel
 weights.FILES = {FILES!r}
 async def main():
-    task = asyncio.create_task(weights.locate_async(None, download=True))
+    task = asyncio.create_task(EmbeddedModel.at(None).prepare([], download=True))
     await asyncio.to_thread(sys.stdin.read)
 asyncio.run(main())
 """

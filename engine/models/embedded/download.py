@@ -1,4 +1,4 @@
-"""Downloads that show progress, resume, verify, and stop when told to.
+"""Downloads that show progress, resume, verify, and end with the process.
 
 The hub's own client cannot be stopped from another thread, and would keep a service from exiting.
 """
@@ -46,7 +46,6 @@ def fetch(
     scratch: Path,
     is_sound: Callable[[Wanted], bool],
     timeout: float,
-    stop: threading.Event,
 ) -> None:
     """Bring `files` from under `url` into `folder`, where each appears only once verified."""
     abandoned = threading.Event()
@@ -70,12 +69,12 @@ def fetch(
         except Exception as error:
             outcome.set_exception(error)
 
-    # Only this daemon ever waits on the network, so a stalled hub holds up neither stop nor exit.
+    # Only this daemon ever waits on the network, so a stalled hub holds up no exit.
     threading.Thread(target=work, name="weights-download", daemon=True).start()
     try:
         with _until_exit() as exiting, _progress(total) as show:
             while not wait([outcome], timeout=0.1).done:
-                if stop.is_set() or exiting.is_set():
+                if exiting.is_set():
                     raise NotReadyError(_STOPPED)
                 show(sum(f.size if f in finished else _size(partials[f]) for f in files))
             outcome.result()

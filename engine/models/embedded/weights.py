@@ -1,10 +1,8 @@
 """Where the embedded model's weights are: in a folder of the user's, or in the hub's cache."""
 
-import asyncio
 import hashlib
 import os
 import shutil
-import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,10 +46,10 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("michiban")
 
 
-def locate(folder: Path | None, *, download: bool, stop: threading.Event | None = None) -> Weights:
+def locate(folder: Path | None, *, download: bool) -> Weights:
     """The weights in `folder`, or else in the hub's cache, which `download` may fill.
 
-    Raises `NotReadyError` if they are absent or wrong, or as soon as `stop` ends a download.
+    Raises `NotReadyError` if they are absent or wrong.
     """
     if folder is not None:
         return _in_folder(Path(folder).expanduser())
@@ -72,18 +70,8 @@ def locate(folder: Path | None, *, download: bool, stop: threading.Event | None 
         scratch=Path(hub.HF_HUB_CACHE, ".locks", snapshot.parents[1].name),
         is_sound=lambda file: _fault(snapshot, file) is None,
         timeout=max(30, hub.HF_HUB_DOWNLOAD_TIMEOUT),
-        stop=stop or threading.Event(),
     )
     return _in_folder(snapshot)
-
-
-async def locate_async(folder: Path | None, *, download: bool) -> Weights:
-    """`locate` off the event loop. Cancelling it ends the download, which can resume later."""
-    stop = threading.Event()
-    try:
-        return await asyncio.to_thread(locate, folder, download=download, stop=stop)
-    finally:
-        stop.set()
 
 
 def export(folder: Path, *, source: Path | None = None, download: bool = True) -> Weights:
