@@ -138,9 +138,10 @@ incidents = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("geometry", JSON(none_as_null=True)),
     *(Column(side, Float) for side in ("west", "south", "east", "north")),
-    Column("road", Text, index=True),
+    Column("road", Text),
     # A digest of the road section that the report was snapped to.
     Column("section", Text, index=True),
+    Index("incidents_by_road", "road", postgresql_using="hash"),
     Index("incidents_by_place", "south", "north", "west", "east"),
 )
 

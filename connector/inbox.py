@@ -26,8 +26,16 @@ _INLINE_BYTES = 64 * 1024
 _CAUSES_LOGGED = 10
 _REMEMBERED = timedelta(days=1)
 # Plain SQL, as in `Queue.add`: this runs before every acknowledgement.
-_SEEN = "SELECT digest FROM received WHERE digest IN (SELECT value FROM json_each(?))"
-_REMEMBER = "INSERT INTO received (digest, received_at) SELECT value, ? FROM json_each(?)"
+_SEEN = {
+    "sqlite": "SELECT digest FROM received WHERE digest IN (SELECT value FROM json_each(?))",
+    "postgresql": "SELECT digest FROM received"
+    " WHERE digest = ANY (ARRAY(SELECT json_array_elements_text(%s)))",
+}
+_REMEMBER = {
+    "sqlite": "INSERT INTO received (digest, received_at) SELECT value, ? FROM json_each(?)",
+    "postgresql": "INSERT INTO received (digest, received_at)"
+    " SELECT value, %s FROM json_array_elements_text(%s)",
+}
 
 
 def queue_key(route: str, ref: str) -> str:
@@ -94,7 +102,8 @@ class Inbox:
 
     def _store(self, connection: Connection, notifications: list[Notification]) -> None:
         digests = json.dumps([n.digest for n in notifications])
-        seen = set(connection.exec_driver_sql(_SEEN, (digests,)).scalars())
+        dialect = connection.dialect.name
+        seen = set(connection.exec_driver_sql(_SEEN[dialect], (digests,)).scalars())
         new, jobs = [], []
         for notification in notifications:
             repeat = notification.digest in seen
@@ -105,7 +114,8 @@ class Inbox:
                 entry = Entry(route=a.route, entity=a.entity, as_of=a.as_of, repeat=repeat)
                 jobs.append(entry.as_job())
         if new:
-            connection.exec_driver_sql(_REMEMBER, (clock.format_time(clock.now()), json.dumps(new)))
+            now = clock.format_time(clock.now())
+            connection.exec_driver_sql(_REMEMBER[dialect], (now, json.dumps(new)))
         self.queue.add(connection, jobs)
         if parts := [part for n in notifications for part in n.unreadable]:
             unreadable.keep(connection, parts)

@@ -16,7 +16,8 @@ from engine.jsontext import MAX_DEPTH, LimitError, dump_json, parse_json
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_ENTITIES = 5_000
-MAX_ID_CHARACTERS = 2_000
+# With its route's name, an id must fit an entry of a PostgreSQL index.
+MAX_ID_BYTES = 2_000
 MAX_KEPT_BYTES = 2**20
 
 # Stellio's name for no tenant.
@@ -142,8 +143,8 @@ def _readers_of(
     ref = entity.get("id")
     if not isinstance(ref, str) or not ref.strip() or not ref.isprintable():
         raise InputError("has no usable 'id'")
-    if len(ref) > MAX_ID_CHARACTERS:
-        raise InputError(f"has an 'id' over the limit of {MAX_ID_CHARACTERS:,} characters")
+    if len(ref.encode()) > MAX_ID_BYTES:
+        raise InputError(f"has an 'id' over the limit of {MAX_ID_BYTES:,} bytes")
     matching = [reader for reader in readers if reader.takes(entity, context)]
     if matching or is_our_own(entity):
         return matching

@@ -42,10 +42,23 @@ class OwnLog:
             query = query.where(decisions.c.ref == str(value))
         else:
             logged = decisions.c.facts[tuple(settings.match.split(".")[2:])]
-            typed = {"string": logged.as_string, "boolean": logged.as_boolean}
-            cast = typed.get(kind_of(value) or "")
-            query = query.where(cast() == value if cast else logged.as_float() == float(value))
+            query = query.where(_equals(logged, value))
         return int(await self.database.read(lambda connection: connection.scalar(query)))
+
+
+def _equals(logged: Any, value: Any) -> Any:
+    """A fact may have had another type in an earlier version, and PostgreSQL's casts then fail."""
+    from sqlalchemy import Text, case, cast
+
+    text = cast(logged.as_string(), Text)
+    match kind_of(value):
+        case "string":
+            return logged.as_string() == value
+        case "boolean":
+            # SQLite gives a JSON boolean as a number.
+            return text.in_(("true", "1") if value else ("false", "0"))
+    is_number = text.regexp_match(r"^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$")
+    return case((is_number, logged.as_float())) == float(value)
 
 
 class _LogFacts:

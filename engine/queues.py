@@ -3,19 +3,21 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import batched
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pydantic_core import PydanticSerializationError, to_json
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from engine import clock
+from engine import clock, turns
 from engine.errors import InputError, MichibanError, StoreError
 from engine.jsontext import dump_json
-from engine.store import Database
+from engine.store import Database, OutageError, fenced
 from engine.tables import jobs
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,9 @@ logger = logging.getLogger(__name__)
 _POLL_S = 0.25
 # New jobs go before retries, and do not wait for a clock that was set back.
 _AT_ONCE = datetime.fromtimestamp(0, UTC)
+_FIRST = datetime(1969, 1, 1, tzinfo=UTC)
+_PARK_EVERY_S = 1.0
+_AFTER_OUTAGE_S = 1.0
 _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 30.0
 # An error that nobody foresaw is probably a bug, and would hold up its key for ever.
@@ -30,27 +35,9 @@ _ATTEMPTS_AT_UNFORESEEN = 5
 # With the backoff, these take about half a minute.
 _ATTEMPTS_UNTIL_LISTED = 8
 
-_earlier = jobs.alias("earlier")
-_DUE = (
-    select(jobs.c.id, jobs.c.key, jobs.c.payload, jobs.c.attempts)
-    .where(
-        jobs.c.queue == bindparam("queue"),
-        jobs.c.due_at <= bindparam("now"),
-        jobs.c.key.not_in(bindparam("busy", expanding=True)),
-        ~exists().where(
-            _earlier.c.queue == jobs.c.queue,
-            _earlier.c.key == jobs.c.key,
-            _earlier.c.id < jobs.c.id,
-            _earlier.c.due_at.is_not(None),
-        ),
-    )
-    .order_by(jobs.c.due_at, jobs.c.id)
-    .limit(bindparam("limit"))
-)
 # Plain SQL, and many rows a statement: a step for each row would be much of what intake costs.
 _INSERT = "INSERT INTO jobs (queue, created_at, due_at, attempts, key, payload) VALUES "
 _ROWS_AT_ONCE = 200
-_DELETE = jobs.delete().where(jobs.c.id == bindparam("job"))
 _OF_KEY = (jobs.c.queue == bindparam("queue"), jobs.c.key == bindparam("key"))
 _DELETE_GIVEN_UP = jobs.delete().where(*_OF_KEY, jobs.c.due_at.is_(None))
 _LATEST = select(func.max(jobs.c.id)).where(*_OF_KEY, jobs.c.due_at.is_not(None))
@@ -99,7 +86,7 @@ def retry_stuck(connection: Connection, ids: Collection[int]) -> list[StuckJob]:
         raise InputError(f"job {min(unknown)} is not among those given up or failing")
     if found:
         update = jobs.update().where(jobs.c.id == bindparam("job"))
-        rows = [{"job": job.id, "due_at": _AT_ONCE, "attempts": 0} for job in found]
+        rows = [{"job": job.id, "due_at": _AT_ONCE, "attempts": 0, "parked": None} for job in found]
         connection.execute(update, rows)
     return found
 
@@ -112,11 +99,48 @@ def _as_json(payload: Any) -> str:
         return dump_json(payload).decode()
 
 
+class _Poll:
+    """One look for all of a database's queues: retries fall due, and other processes add jobs."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[asyncio.Event, str] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def join(self, database: Database, name: str, wake: asyncio.Event) -> None:
+        self._waiting[wake] = name
+        self._task = self._task or asyncio.create_task(self._look(database))
+
+    def leave(self, wake: asyncio.Event) -> None:
+        del self._waiting[wake]
+        if self._task and not self._waiting:
+            self._task.cancel()
+            self._task = None
+
+    async def _look(self, database: Database) -> None:
+        while True:
+            await asyncio.sleep(_POLL_S)
+            names = tuple(sorted(self._waiting.values()))
+            token = await database.presence.token() if database.presence else None
+            try:
+                due = await database.read(partial(turns.with_work, queues=names, token=token))
+            except StoreError as error:
+                logger.error("the queues cannot be read: %s", error)
+                await asyncio.sleep(_AFTER_OUTAGE_S)
+                continue
+            for wake, name in self._waiting.items():
+                if name in due:
+                    wake.set()
+
+
+_polls = WeakKeyDictionary[Database, _Poll]()
+
+
 class Queue:
     """A job stays stored until its handler returns.
 
     A handler raises `InputError` when trying again cannot help: the job is then kept, with the
     cause, and its key moves on. After any other `MichibanError` it is tried again, without end.
+    Among several instances, a handler's writes fail once another instance has taken its job over.
     """
 
     def __init__(
@@ -126,6 +150,7 @@ class Queue:
         self._database = database
         self.name = name
         self._changed = asyncio.Event()
+        self._additions = 0
 
     def add(
         self,
@@ -133,14 +158,28 @@ class Queue:
         entries: Iterable[tuple[str, Any]],
         *,
         due_at: datetime = _AT_ONCE,
+        first: bool = False,
     ) -> None:
-        """Add (key, payload) pairs in the caller's transaction."""
+        """Add (key, payload) pairs in the caller's transaction.
+
+        With `first` they go ahead of the backlog, and take their keys' earlier jobs along.
+        """
         common = (self.name, clock.format_time(clock.now()), clock.format_time(due_at))
+        row = "(%s,%s,%s,0,%s,%s)" if self._database.shared else "(?,?,?,0,?,?)"
         for rows in batched(entries, _ROWS_AT_ONCE):
             values = [v for key, data in rows for v in (*common, key, _as_json(data))]
-            places = ",".join(["(?,?,?,0,?,?)"] * len(rows))
-            connection.exec_driver_sql(_INSERT + places, tuple(values))
-            self._database.after_commit(self._changed.set)
+            connection.exec_driver_sql(_INSERT + ",".join([row] * len(rows)), tuple(values))
+            if first:
+                # As a function, so that the index by key is used and not the whole backlog's.
+                due_since = func.coalesce(jobs.c.due_at, None)
+                due = (jobs.c.queue == self.name, due_since.between(_AT_ONCE, clock.now()))
+                of_keys = jobs.update().where(*due, jobs.c.key.in_({key for key, _ in rows}))
+                connection.execute(of_keys.values(due_at=_FIRST))
+            self._database.after_commit(self._added)
+
+    def _added(self) -> None:
+        self._additions += 1
+        self._changed.set()
 
     def waiting_among(self, connection: Connection, keys: Collection[str]) -> set[str]:
         waiting = (jobs.c.queue == self.name, jobs.c.key.in_(keys), jobs.c.due_at.is_not(None))
@@ -160,6 +199,7 @@ class Queue:
         """Remove the key's jobs up to an id, when their work has been done."""
         done = jobs.delete().where(*_OF_KEY, jobs.c.id <= up_to)
         connection.execute(done, {"queue": self.name, "key": key})
+        turns.move_on(connection, self.name, key)
 
     def backlog(self, connection: Connection) -> Backlog:
         """A job that is planned for later does not count until then."""
@@ -171,59 +211,95 @@ class Queue:
 
     async def work(self, handler: Handler, *, concurrency: int) -> None:
         """Handle jobs until cancelled."""
+        database, token = self._database, None
+        poll = _polls.setdefault(database, _Poll())
         busy: set[str] = set()
+        more = True
 
-        async def run(job: Job) -> None:
+        async def run(job: Job, token: int | None) -> None:
+            additions, followed = self._additions, False
             try:
-                await self._attempt(handler, job)
+                followed = await self._attempt(handler, job, token)
             except StoreError as error:
                 logger.error("%s: %s", self.name, error)
-                await asyncio.sleep(1)
+                await asyncio.sleep(_AFTER_OUTAGE_S)
             finally:
                 busy.remove(job.key)
-                self._changed.set()
+                if more or followed or additions != self._additions:
+                    self._changed.set()
 
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                self._changed.clear()
-                for job in await self._due(list(busy), concurrency - len(busy)):
-                    busy.add(job.key)
-                    tasks.create_task(run(job))
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), _POLL_S)
-
-    async def _due(self, busy: Collection[str], limit: int) -> list[Job]:
-        if limit <= 0:
-            return []
-        values = {"queue": self.name, "now": clock.now(), "busy": busy, "limit": limit}
+        loop = asyncio.get_running_loop()
+        park_at = loop.time() + _PARK_EVERY_S
+        poll.join(database, self.name, self._changed)
         try:
-            rows = await self._database.read(lambda c: c.execute(_DUE, values).all())
+            async with asyncio.TaskGroup() as tasks:
+                while True:
+                    self._changed.clear()
+                    if (room := concurrency - len(busy)) and not database.draining.is_set():
+                        token = await database.presence.token() if database.presence else None
+                        taken = await self._take(list(busy), room, token)
+                        more = len(taken) == room
+                        for job in () if database.draining.is_set() else taken:
+                            busy.add(job.key)
+                            database.track(tasks.create_task(run(job, token)))
+                        if loop.time() >= park_at:
+                            await self._park()
+                            park_at = loop.time() + _PARK_EVERY_S
+                        if more:
+                            continue
+                    await self._changed.wait()
+        finally:
+            poll.leave(self._changed)
+            if token is not None:
+                with suppress(StoreError):
+                    await database.write(partial(turns.release, queue=self.name, token=token))
+
+    async def _take(self, busy: Collection[str], limit: int, token: int | None) -> list[Job]:
+        take = partial(turns.take, queue=self.name, busy=busy, limit=limit, token=token)
+        try:
+            rows = await (self._database.read if token is None else self._database.write)(take)
         except StoreError as error:
             logger.error("%s: %s", self.name, error)
             return []
-        return [Job(*row) for row in rows]
+        return [Job(row.id, row.key, row.payload, row.attempts) for row in rows]
 
-    async def _attempt(self, handler: Handler, job: Job) -> None:
+    async def _park(self) -> None:
+        # Only for speed, and a failure is reported by the next look for work.
+        with suppress(StoreError):
+            if await self._database.read(partial(turns.is_crowded, queue=self.name)):
+                await self._database.write(partial(turns.park, queue=self.name))
+
+    async def _attempt(self, handler: Handler, job: Job, token: int | None) -> bool:
+        """Whether the key's next job can start."""
+        guard = partial(turns.check_claim, job=job.id, token=token)
         try:
-            await handler(job)
+            with nullcontext() if token is None else fenced(guard):
+                await handler(job)
+        except (OutageError, turns.TakenOverError):
+            # Not the job's fault: it keeps its place and its attempts.
+            raise
         except InputError as error:
-            await self._failed(job, str(error), retry=False)
+            change = self._failed(job, str(error), retry=False)
         except MichibanError as error:
-            await self._failed(job, str(error), retry=True)
+            change = self._failed(job, str(error), retry=True)
         except Exception as error:
             logger.exception("%s: job %d met an unforeseen error", self.name, job.id)
             retry = job.attempts + 1 < _ATTEMPTS_AT_UNFORESEEN
-            await self._failed(job, f"internal error: {type(error).__name__}", retry=retry)
+            change = self._failed(job, f"internal error: {type(error).__name__}", retry=retry)
         else:
-            await self._database.write(lambda c: c.execute(_DELETE, {"job": job.id}))
+            change = None
 
-    async def _failed(self, job: Job, cause: str, *, retry: bool) -> None:
+        def settle(connection: Connection) -> bool:
+            turns.settle(connection, job.id, token, change)
+            return turns.move_on(connection, self.name, job.key) not in (None, job.id)
+
+        return await self._database.write(settle)
+
+    def _failed(self, job: Job, cause: str, *, retry: bool) -> dict[str, Any]:
         delay_s = min(_FIRST_RETRY_S * 2 ** min(job.attempts, 16), self._longest_retry_s)
         if retry:
             logger.warning("%s: %r is tried again in %g s: %s", self.name, job.key, delay_s, cause)
         else:
             logger.error("%s: %r is kept, but not tried again: %s", self.name, job.key, cause)
         due_at = clock.now() + timedelta(seconds=delay_s) if retry else None
-        update = jobs.update().where(jobs.c.id == job.id)
-        values = {"attempts": job.attempts + 1, "last_error": cause, "due_at": due_at}
-        await self._database.write(lambda connection: connection.execute(update, values))
+        return {"attempts": job.attempts + 1, "last_error": cause, "due_at": due_at}

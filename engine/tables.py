@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 from engine.store import Schema, Timestamp
@@ -45,7 +47,8 @@ decisions = Table(
     Column("callback_url", Text),
     # When retention removed the answers, facts, state and notes.
     Column("discarded_at", Timestamp),
-    Index("decisions_by_ref", "ref"),
+    # A hash, since an entry of PostgreSQL's usual index holds at most 2,700 bytes.
+    Index("decisions_by_ref", "ref", postgresql_using="hash"),
     Index("decisions_by_profile", "profile", "created_at"),
     Index("decisions_by_age", "discarded_at", "created_at"),
     UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
@@ -145,6 +148,7 @@ ledger_head = Table(
     Column("seal", Text, nullable=False),
 )
 
+_IN_LINE, _CLAIMED = text("parked IS NULL"), text("claimed_by IS NOT NULL")
 jobs = Table(
     "jobs",
     metadata,
@@ -157,8 +161,13 @@ jobs = Table(
     Column("due_at", Timestamp),
     Column("attempts", Integer, nullable=False),
     Column("last_error", Text),
+    # On PostgreSQL, the token of the instance that has taken it.
+    Column("claimed_by", Integer),
+    # Set aside until it is its key's first job, so that looking for work does not pass over it.
+    Column("parked", Boolean),
     Index("jobs_by_key", "queue", "key", "id"),
-    Index("jobs_by_due", "queue", "due_at", "id"),
+    Index("jobs_by_due", "queue", "due_at", "id", sqlite_where=_IN_LINE, postgresql_where=_IN_LINE),
+    Index("jobs_claimed", "queue", "key", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED),
     # Ids order the jobs of a key, so a deleted job's id must never come back.
     sqlite_autoincrement=True,
 )

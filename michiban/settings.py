@@ -59,6 +59,8 @@ class Settings(ConnectorSettings, CaseSettings, NoticeSettings, EnquirySettings)
     area: _Path | None = None
     valhalla: HttpUrl | None = None
     state: _Path = Path("michiban-state")
+    # Not shown, since it may hold a password.
+    database: Annotated[str | None, Field(repr=False)] = None
     profiles: _Path | None = None
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
@@ -70,6 +72,13 @@ class Settings(ConnectorSettings, CaseSettings, NoticeSettings, EnquirySettings)
     models: Annotated[dict[ModelId, ModelSettings], Field(repr=False)] = {}
     weights: _Path | None = None
     download_weights: bool = True
+
+    @field_validator("database")
+    @classmethod
+    def _is_postgresql(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("postgresql://", "postgres://")):
+            raise ValueError("must be a postgresql:// URL; leave it out for SQLite")
+        return url
 
     @field_validator("models")
     @classmethod

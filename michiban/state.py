@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from engine.callbacks import secret_of
 from engine.errors import InputError
 from engine.store import Database
 from engine.textfiles import read_text
+from michiban.fingerprints import check_secrets
 
 SCHEMAS = (
     engine.tables.SCHEMA,
@@ -32,18 +34,21 @@ _SERVICE_LOCK = "service.lock"
 
 
 class StateFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, url: str | None = None) -> None:
+        """With the `url` of a PostgreSQL database, the folder holds only the secrets."""
         self.path = path
+        self._url = url
         with self._usable():
             # Reports can hold personal details.
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @classmethod
-    def existing(cls, path: Path) -> Self:
+    def existing(cls, path: Path, url: str | None = None) -> Self:
         """For commands that only read: a mistyped folder must not become an empty log."""
-        if not (path / _DATABASE).is_file():
-            raise InputError(f"{path} is not a state folder: it has no {_DATABASE} (give --state)")
-        return cls(path)
+        sign = "log-key" if url else _DATABASE
+        if not (path / sign).is_file():
+            raise InputError(f"{path} is not a state folder: it has no {sign} (give --state)")
+        return cls(path, url)
 
     def log_key(self) -> bytes:
         """The key of the log's hashes. Without it the log cannot be verified."""
@@ -55,12 +60,17 @@ class StateFolder:
     def callback_secret(self, client: str) -> str:
         return secret_of(self.callback_key(), client)
 
-    def open_database(self) -> Database:
+    def open_database(self, url: str | None = None) -> Database:
+        if url := url or self._url:
+            return Database(url, SCHEMAS, check=partial(check_secrets, self.path, self.secret))
         return Database(self.path / _DATABASE, SCHEMAS)
 
     @contextmanager
     def sole_service(self) -> Iterator[None]:
-        """Two services on one inbox would decide each report twice."""
+        """Two services on one SQLite inbox would decide each report twice."""
+        if self._url:
+            yield
+            return
         lock = FileLock(self.path / _SERVICE_LOCK)
         with self._usable():
             try:
@@ -74,6 +84,10 @@ class StateFolder:
             lock.release()
 
     def is_served(self) -> bool:
+        if self._url:
+            from engine.store.presence import is_attended
+
+            return is_attended(self._url)
         with self._usable():
             try:
                 with FileLock(self.path / _SERVICE_LOCK, timeout=0):

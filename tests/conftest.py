@@ -76,6 +76,26 @@ def _clock_runs():
 
 
 @pytest.fixture(scope="session")
+def postgres():
+    """A server of which `new_database()` gives the URL of an empty database."""
+    from tests.postgres import Postgres
+
+    with Postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _chosen_database(request):
+    """MICHIBAN_TEST_DATABASE=postgresql moves every database that is opened in this process."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("MICHIBAN_TEST_DATABASE") == "postgresql":
+            from tests.postgres import instead_of_sqlite
+
+            instead_of_sqlite(request.getfixturevalue("postgres"), patch)
+        yield
+
+
+@pytest.fixture(scope="session")
 def reference():
     """The folder of real geodata and broker recordings, which is not part of the project."""
     if not (REFERENCE / "geodata").is_dir():

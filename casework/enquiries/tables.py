@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Column, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, MetaData, Table, Text
 
 from engine.store import Schema, Timestamp
 
@@ -34,9 +34,10 @@ turns = Table(
     Column("asked", Text, nullable=False),
     Column("status", Text, nullable=False),
     # The place or page, by which repeats are counted.
-    Column("topic", Text, index=True),
+    Column("topic", Text),
     Column("topic_name", Text),
     Column("said", JSON, nullable=False),
     Column("retrieved", JSON, nullable=False),
     Column("versions", JSON, nullable=False),
+    Index("turns_by_topic", "topic", postgresql_using="hash"),
 )

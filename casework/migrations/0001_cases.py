@@ -117,8 +117,9 @@ def upgrade() -> None:
         Column("id", Text, nullable=False, unique=True),
         Column("geometry", JSON(none_as_null=True)),
         *(Column(side, Float) for side in ("west", "south", "east", "north")),
-        Column("road", Text, index=True),
+        Column("road", Text),
         Column("section", Text, index=True),
+        Index("incidents_by_road", "road", postgresql_using="hash"),
         Index("incidents_by_place", "south", "north", "west", "east"),
     )
     _create_notices()

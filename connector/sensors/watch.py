@@ -8,7 +8,6 @@ from functools import partial
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
-from sqlalchemy.dialects.sqlite import insert
 
 from casework.cases import Case, Report, find_case, was_decided
 from connector.inbox import Entry, queue_key
@@ -183,5 +182,5 @@ def _save(connection: Connection, key: str, sensor_id: str, gauge: Gauge) -> Non
         "state": _GAUGE.dump_python(gauge, mode="json"),
         "heard_at": None if gauge.silent else gauge.heard_at,
     }
-    new = insert(gauges).values(route=key, id=sensor_id, **values)
-    connection.execute(new.on_conflict_do_update(index_elements=["route", "id"], set_=values))
+    if not connection.execute(gauges.update().filter_by(route=key, id=sensor_id), values).rowcount:
+        connection.execute(gauges.insert(), {"route": key, "id": sensor_id} | values)

@@ -1,7 +1,18 @@
 """The decision log and the queues."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, String, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    String,
+    Text,
+    UniqueConstraint,
+    text,
+)
 
 revision = "0001"
 down_revision = None
@@ -35,7 +46,7 @@ def upgrade() -> None:
         Index("decisions_by_age", "discarded_at", "created_at"),
         UniqueConstraint("client", "idempotency_key", name="one_decision_for_each_key"),
     )
-    op.create_index("decisions_by_ref", "decisions", ["ref"])
+    op.create_index("decisions_by_ref", "decisions", ["ref"], postgresql_using="hash")
     op.create_table(
         "profile_versions",
         Column("profile", Text, primary_key=True),
@@ -118,7 +129,13 @@ def upgrade() -> None:
         Column("due_at", String(24)),
         Column("attempts", Integer, nullable=False),
         Column("last_error", Text),
+        Column("claimed_by", Integer),
+        Column("parked", Boolean),
         sqlite_autoincrement=True,
     )
     op.create_index("jobs_by_key", "jobs", ["queue", "key", "id"])
-    op.create_index("jobs_by_due", "jobs", ["queue", "due_at", "id"])
+    for name, columns, rows in (
+        ("jobs_by_due", ["queue", "due_at", "id"], text("parked IS NULL")),
+        ("jobs_claimed", ["queue", "key"], text("claimed_by IS NOT NULL")),
+    ):
+        op.create_index(name, "jobs", columns, sqlite_where=rows, postgresql_where=rows)

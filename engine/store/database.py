@@ -1,27 +1,36 @@
-"""SQLite behind two calls, `read` and `write`, neither of which blocks the event loop."""
+"""SQLite or PostgreSQL behind `read` and `write`, neither of which blocks the event loop."""
 
 import asyncio
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from engine.errors import InputError, StoreError
-from engine.jsontext import dump_json
 from engine.store.schema import Schema
+from engine.store.sqlite import Sqlite
+
+if TYPE_CHECKING:
+    from engine.store.postgres import Postgres
+    from engine.store.presence import Presence
 
 type Work[T] = Callable[[Connection], T]
 type _Outcome = tuple[Any, Exception | None]
 
-_BUSY_TIMEOUT_S = 3
 _READERS = 2
+_guards: ContextVar[Sequence[Work[None]]] = ContextVar("guards", default=())
+
+
+class OutageError(StoreError):
+    """The database is out of reach or busy: no fault of the work, which may have been committed."""
 
 
 @dataclass(slots=True)
@@ -46,22 +55,36 @@ def _run(connection: Connection, works: Sequence[Work[Any]]) -> Iterator[Any]:
 class Database:
     """Writes that arrive during a commit share the next one, so a burst costs few syncs."""
 
-    def __init__(self, path: Path, schemas: Sequence[Schema]) -> None:
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _BUSY_TIMEOUT_S, "isolation_level": None},
-            json_serializer=lambda data: dump_json(data).decode(),
-            # Parameters hold report text, which must not reach the operational log.
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure)
+    def __init__(
+        self, place: Path | str, schemas: Sequence[Schema], *, check: Work[None] | None = None
+    ) -> None:
+        """`place` is a SQLite file or a postgresql:// URL. `check` may refuse the database."""
+        self._backend: Sqlite | Postgres
+        self.presence: Presence | None = None
+        # Parameters hold report text, which must not reach the operational log.
+        if isinstance(place, Path):
+            self._backend = Sqlite(place, hide_parameters=True)
+        else:
+            # Here, since the driver takes a while to import.
+            from engine.store import postgres, presence
+
+            self._backend = postgres.Postgres(place, hide_parameters=True)
+            self.presence = presence.Presence(self._backend)
+        # Whether other instances may be at work on it.
+        self.shared = self.presence is not None
+        self._engine = self._backend.engine
         try:
-            with self._transaction("BEGIN IMMEDIATE") as connection:
+            with self._transaction(self._backend.begin_write) as connection:
                 for schema in schemas:
                     schema.upgrade(connection)
+                if check:
+                    check(connection)
         except (StoreError, InputError) as error:
             self._engine.dispose()
-            raise InputError(f"{path} cannot be opened: {error}") from error
+            raise InputError(f"{self._backend.name} cannot be opened: {error}") from error
+        # Once set, queues start no new job.
+        self.draining = asyncio.Event()
+        self._jobs: set[asyncio.Task[None]] = set()
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(_READERS, "database-reader")
         self._scanner = ThreadPoolExecutor(1, "database-scanner")
@@ -75,6 +98,8 @@ class Database:
     async def __aexit__(self, *_: object) -> None:
         if self._flusher:
             await self._flusher
+        if self.presence:
+            await self.presence.close()
         self._writer.shutdown()
         self._readers.shutdown()
         self._scanner.shutdown(cancel_futures=True)
@@ -90,7 +115,7 @@ class Database:
 
     async def _read[T](self, threads: ThreadPoolExecutor, work: Work[T]) -> T:
         def run() -> T:
-            with self._transaction("BEGIN") as connection:
+            with self._transaction(self._backend.begin_read) as connection:
                 return work(connection)
 
         return await asyncio.get_running_loop().run_in_executor(threads, run)
@@ -100,6 +125,8 @@ class Database:
 
         It runs again when another write in its commit fails, so it must touch only the database.
         """
+        if guards := _guards.get():
+            work = partial(_guarded, tuple(guards), work)
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append((work, done))
         if self._flusher is None or self._flusher.done():
@@ -113,6 +140,16 @@ class Database:
     def after_commit(self, callback: Callable[[], None]) -> None:
         """From inside a write: have the event loop call this when the transaction is over."""
         self._callbacks.add(callback)
+
+    def track(self, job: asyncio.Task[None]) -> None:
+        """Have `drained` wait for this job."""
+        self._jobs.add(job)
+        job.add_done_callback(self._jobs.discard)
+
+    async def drained(self) -> None:
+        """Return when no job is running."""
+        while self._jobs:
+            await asyncio.wait(self._jobs)
 
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()
@@ -131,27 +168,67 @@ class Database:
                     done.set_exception(error)
 
     def _commit(self, works: Sequence[Work[Any]]) -> list[_Outcome]:
-        started = False
         try:
-            with self._transaction("BEGIN IMMEDIATE") as connection:
-                started = True
+            with self._transaction(self._backend.begin_write) as connection:
                 return [(result, None) for result in _run(connection, works)]
         except Exception as error:
-            if len(works) == 1 or not started:
+            # After an outage the commit may have gone through, and must not be repeated.
+            if len(works) == 1 or isinstance(error, OutageError):
                 return [(None, error)] * len(works)
         # One of them is at fault; the others must not fail with it.
         return [self._commit([work])[0] for work in works]
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
+        started = False
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+            with ExitStack() as stack:
+                try:
+                    connection = stack.enter_context(self._begun(begin))
+                except DBAPIError as error:
+                    if not error.connection_invalidated:
+                        raise
+                    # The connection dates from before a restart of the server.
+                    connection = stack.enter_context(self._begun(begin))
+                started = True
                 yield connection
         except DBAPIError as error:
-            raise StoreError(f"the database failed: {error.orig}") from error
+            kind = StoreError if started and not error.connection_invalidated else OutageError
+            # Not chained, since the server's details quote rows.
+            raise kind(f"the database failed: {self._backend.cause(error.orig)}") from None
+
+    @contextmanager
+    def _begun(self, begin: str) -> Iterator[Connection]:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+@contextmanager
+def fenced(guard: Work[None]) -> Iterator[None]:
+    """Each write from this block and its tasks first runs `guard`, which may refuse it."""
+    guards = [guard]
+    before = _guards.set(guards)
+    try:
+        yield
+    finally:
+        # A task that outlives the block keeps the list.
+        guards.clear()
+        _guards.reset(before)
+
+
+def _guarded[T](guards: Sequence[Work[None]], work: Work[T], connection: Connection) -> T:
+    for guard in guards:
+        guard(connection)
+    return work(connection)
+
+
+async def leading(database: Database, name: str, worker: Callable[[], Awaitable[object]]) -> None:
+    """Run `worker` on one instance at a time, until it returns.
+
+    It is cancelled when this instance loses the database, and starts anew wherever the lead goes.
+    """
+    if database.presence:
+        await database.presence.lead(name, worker)
+    else:
+        await worker()

@@ -60,10 +60,9 @@ def on_log[T](
     """Run `work` on an existing log, whether or not a service has it open."""
     import asyncio
 
-    from michiban.settings import load_settings
-    from michiban.state import StateFolder
+    from michiban.cli.stored import folder_of
 
-    folder = StateFolder.existing(load_settings(config, state=state).state)
+    folder = folder_of(state, config)
 
     async def run() -> T:
         async with folder.open_database() as database:

@@ -33,7 +33,7 @@ def mcp(
 
     settings = load_settings(config, area=area, state=state)
     # Clients start this in a folder of their choice, where no new database should appear.
-    folder = StateFolder.existing(settings.state)
+    folder = StateFolder.existing(settings.state, settings.database)
 
     def stale() -> bool:
         return settings.broker is not None and not folder.is_served()

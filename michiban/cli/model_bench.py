@@ -60,7 +60,7 @@ class Bench:
 
     def log(self) -> tuple[Database, StateFolder]:
         """For work that cannot do without the state folder."""
-        folder = StateFolder.existing(self.settings.state)
+        folder = StateFolder.existing(self.settings.state, self.settings.database)
         assert self.database
         return self.database, folder
 
@@ -158,7 +158,7 @@ async def open_bench(settings: Settings, profile: str) -> AsyncIterator[Bench]:
     """It never creates a state folder."""
     found = find_profile(settings, profile)
     try:
-        folder = StateFolder.existing(settings.state)
+        folder = StateFolder.existing(settings.state, settings.database)
     except InputError:
         folder = None
         if "state" in settings.model_fields_set:

@@ -135,7 +135,7 @@ def fit(
         before = scores_of(asked, samples, replies)
         summary = _sources(samples, skipped) | {"before": _json(before), "after": _json(after)}
         about = {"model": name, "base": replies[0].model, "by": person(by)}
-        folder = StateFolder(settings.state)
+        folder = StateFolder(settings.state, settings.database)
         ledger = Ledger(folder.log_key())
         async with folder.open_database() as database:
             version = await database.write(

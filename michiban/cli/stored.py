@@ -16,8 +16,8 @@ def folder_of(
     from michiban.settings import load_settings
     from michiban.state import StateFolder
 
-    path = load_settings(config, state=state).state
-    return StateFolder(path) if may_be_new else StateFolder.existing(path)
+    settings = load_settings(config, state=state)
+    return (StateFolder if may_be_new else StateFolder.existing)(settings.state, settings.database)
 
 
 def in_transaction[T](folder: "StateFolder", work: "Callable[[Connection], T]") -> T:

@@ -1,6 +1,7 @@
 """Cases saved straight into a real database, so that a test can give them any standing."""
 
 import itertools
+import os
 
 import pytest
 from sqlalchemy import create_engine
@@ -12,6 +13,7 @@ from engine import tables as engine_tables
 from engine.audit.ledger import Ledger
 from engine.library import register
 from engine.profiles import load_profile
+from engine.store.postgres import Postgres
 from michiban.bundled import PROFILES
 
 
@@ -53,9 +55,14 @@ def road_profile():
 
 
 @pytest.fixture
-def shelf(road_profile):
-    engine = create_engine("sqlite://")
+def shelf(road_profile, request):
+    if os.environ.get("MICHIBAN_TEST_DATABASE") == "postgresql":
+        server = Postgres(request.getfixturevalue("postgres").new_database())
+    else:
+        server = None
+    engine = server.engine if server else create_engine("sqlite://")
     with engine.begin() as connection:
+        connection.exec_driver_sql("BEGIN")
         engine_tables.metadata.create_all(connection)
         tables.metadata.create_all(connection)
         yield Shelf(connection, road_profile)

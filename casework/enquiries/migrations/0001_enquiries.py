@@ -1,7 +1,7 @@
 """Enquiries and their turns."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, ForeignKey, Integer, String, Text
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, String, Text
 
 revision = "0001"
 down_revision = None
@@ -28,9 +28,10 @@ def upgrade() -> None:
         Column("lang", Text, nullable=False),
         Column("asked", Text, nullable=False),
         Column("status", Text, nullable=False),
-        Column("topic", Text, index=True),
+        Column("topic", Text),
         Column("topic_name", Text),
         Column("said", JSON, nullable=False),
         Column("retrieved", JSON, nullable=False),
         Column("versions", JSON, nullable=False),
+        Index("turns_by_topic", "topic", postgresql_using="hash"),
     )

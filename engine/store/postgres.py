@@ -1,0 +1,98 @@
+"""PostgreSQL: several instances, whose writes take turns as they do in SQLite."""
+
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import create_engine, event
+from sqlalchemy.dialects import registry
+
+from engine.errors import InputError
+from engine.store.dialect import adapt_text, read_json, write_json
+
+registry.register("postgresql.michiban", "engine.store.dialect", "Dialect")
+
+# An instance that is silent for this long loses its turn to write, its jobs and what it leads.
+SILENCE_S = 10
+_OLDEST_VERSION = 14
+_WRITE_LOCK = int.from_bytes(b"michiban")
+_DEFAULTS = {
+    "application_name": "michiban",
+    "connect_timeout": 5,
+    # A server that vanishes without a word must not hold a thread for minutes.
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 5,
+    "tcp_user_timeout": 15_000,
+}
+# Tables grow from nothing within seconds, long before the planner's statistics follow.
+_SESSION = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
+
+
+class Postgres:
+    begin_read = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    # Each statement after the lock sees all that the writers before it committed.
+    begin_write = (
+        "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        f"SET LOCAL idle_in_transaction_session_timeout = '{SILENCE_S}s';"
+        f"SET LOCAL lock_timeout = '{2 * SILENCE_S}s';"
+        f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+    )
+
+    def __init__(self, url: str, **options: Any) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.Error:
+            # The driver's message would quote the password.
+            raise InputError(
+                "database: must be like postgresql://USER:PASSWORD@HOST/NAME, "
+                "with signs such as @ / % in the password percent-encoded"
+            ) from None
+        if "@" in f"{given.get('host')}{given.get('port')}{given.get('dbname')}":
+            raise InputError("database: write @ in the password as %40, and / as %2F")
+        self._parameters: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "UTF8"}
+        self.name = f"the database {given.get('dbname', '')} at {given.get('host', 'localhost')}"
+        self.engine = create_engine(
+            "postgresql+michiban://",
+            json_serializer=write_json,
+            json_deserializer=read_json,
+            use_native_hstore=False,
+            **options,
+        )
+        event.listen(self.engine, "do_connect", self._connect_for_pool)
+
+    def connect(self, **parameters: Any) -> psycopg.Connection[Any]:
+        return psycopg.connect(autocommit=True, **self._parameters | parameters)
+
+    def cause(self, error: BaseException | None) -> str:
+        """Without the details, which quote rows and so report text."""
+        if isinstance(error, psycopg.Error) and error.diag.message_primary:
+            if isinstance(error, psycopg.DataError):
+                return f"{type(error).__name__} ({error.sqlstate})"
+            return error.diag.message_primary
+        return str(error).partition("\n")[0]
+
+    def _connect_for_pool(
+        self, _: object, __: object, ___: object, parameters: dict[str, Any]
+    ) -> psycopg.Connection[Any]:
+        connection = self.connect(context=parameters["context"])
+        try:
+            _check(connection.info)
+            adapt_text(connection.adapters)
+            connection.execute(_SESSION)
+            # Acknowledged means stored, whatever the server's default.
+            connection.execute(
+                "SELECT set_config('synchronous_commit', 'on', false)"
+                " WHERE current_setting('synchronous_commit') = 'off'"
+            )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+
+def _check(server: psycopg.ConnectionInfo) -> None:
+    if server.server_version < _OLDEST_VERSION * 10_000:
+        raise InputError(f"it needs PostgreSQL {_OLDEST_VERSION} or later")
+    if (encoding := server.parameter_status("server_encoding")) != "UTF8":
+        raise InputError(f"its encoding is {encoding}: create it with ENCODING 'UTF8'")

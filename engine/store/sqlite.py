@@ -1,0 +1,34 @@
+"""SQLite: one file, one service."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, create_engine, event
+
+from engine.jsontext import dump_json
+
+_BUSY_TIMEOUT_S = 3
+
+
+class Sqlite:
+    begin_read = "BEGIN"
+    begin_write = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path, **options: Any) -> None:
+        self.name = str(path)
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": _BUSY_TIMEOUT_S, "isolation_level": None},
+            json_serializer=lambda data: dump_json(data).decode(),
+            **options,
+        )
+        event.listen(self.engine, "connect", _configure)
+
+    def cause(self, error: BaseException | None) -> str:
+        return str(error)
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

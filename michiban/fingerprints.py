@@ -1,0 +1,38 @@
+"""All instances on one database need the same secrets, so it keeps a fingerprint of each."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, MetaData, Table, Text
+
+from engine.errors import InputError
+
+_SECRETS = ("log-key", "callback-key", "installation-id", "notify-secret", "browser-key")
+
+# In no schema: it belongs to this database, and is neither moved nor backed up.
+_fingerprints = Table(
+    "fingerprints",
+    MetaData(),
+    Column("name", Text, primary_key=True),
+    Column("sha256", Text, nullable=False),
+)
+
+
+def check_secrets(folder: Path, secret: Callable[[str], str], connection: Connection) -> None:
+    """Refuse a folder whose secrets differ. The first one to open the database sets them."""
+
+    def fingerprint(name: str) -> str:
+        return hashlib.sha256(f"fingerprint {secret(name)}".encode()).hexdigest()
+
+    _fingerprints.create(connection, checkfirst=True)
+    known = {row.name: row.sha256 for row in connection.execute(_fingerprints.select())}
+    wrong = [n for n in known if not (folder / n).exists() or fingerprint(n) != known[n]]
+    if wrong:
+        raise InputError(
+            f"it was set up with other secrets than those in {folder}: copy {', '.join(wrong)} "
+            "there from the state folder of the first instance, or from its backup"
+        )
+    for name in _SECRETS:
+        if name not in known:
+            connection.execute(_fingerprints.insert(), {"name": name, "sha256": fingerprint(name)})
