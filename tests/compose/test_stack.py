@@ -1,0 +1,153 @@
+"""The stack, started once as processes, after a small drill. Orion-LD is the stand-in."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import httpx
+import psycopg
+import pytest
+from paho.mqtt import MQTTException, publish
+from psycopg.rows import dict_row
+from ruamel.yaml import YAML
+
+from tests.compose.rig import COMPOSE, Rig, compose_config
+
+REPORTS = 40
+DASHBOARD = json.loads((COMPOSE / "grafana/dashboards/michiban.json").read_text("utf-8"))
+
+
+@pytest.fixture(scope="module")
+def stack():
+    config = compose_config(DRILL_REPORTS=str(REPORTS), DRILL_MINUTES="0", DRILL_SEED="1")
+    # Not under pytest's folder, which other users cannot enter.
+    with tempfile.TemporaryDirectory(prefix="michiban-stack-") as folder:
+        rig = Rig(Path(folder), config)
+        try:
+            bring_up(rig)
+            yield rig
+        finally:
+            rig.stop()
+
+
+def bring_up(rig):
+    standin = ["python", "-m", "michiban.standin", "--mode=new", f"--port={rig.ports['orion']}"]
+    rig.start("orion", standin)
+    rig.complete("init")
+    rig.start("mosquitto")
+    rig.start("valhalla")
+    rig.start_postgres()
+    rig.wait_healthy("postgres")
+    rig.complete("provision")
+    rig.wait_healthy("orion", ["stack", "probe", rig.services["orion"]["healthcheck"]["test"][-1]])
+    rig.wait_healthy("valhalla")
+    rig.start("michiban")
+    rig.wait_healthy("michiban")
+    assert f"{REPORTS} of {REPORTS} reports have their result" in rig.complete("drill")
+
+
+def secret(stack, service, name):
+    return stack.file(service, f"/srv/secrets/{service}/{name}").read_text().strip()
+
+
+def as_grafana(stack):
+    """With the provisioned data source's own address, user and password."""
+    text = stack.file("grafana", "/etc/grafana/provisioning/datasources/michiban.yaml").read_text()
+    [source] = YAML(typ="safe").load(text)["datasources"]
+    assert {panel["datasource"]["uid"] for panel in DASHBOARD["panels"]} == {source["uid"]}
+    file = re.fullmatch(r"\$__file\{(.+)\}", source["secureJsonData"]["password"])[1]
+    return psycopg.connect(
+        f"postgresql://{source['user']}@{source['url']}/{source['jsonData']['database']}",
+        password=Path(file).read_text().strip(),
+        autocommit=True,
+        row_factory=dict_row,
+    )
+
+
+def as_michiban(stack):
+    return psycopg.connect(YAML().load(secret(stack, "michiban", "michiban.yaml"))["database"])
+
+
+def dashboard(stack):
+    """Each panel's rows, by its English title."""
+    rows = {}
+    with as_grafana(stack) as database:
+        for panel in DASHBOARD["panels"]:
+            [target] = panel["targets"]
+            recent = r"\1 BETWEEN now() - interval '1 hour' AND now()"
+            query = re.sub(r"\$__timeFilter\((\w+)\)", recent, target["rawSql"])
+            rows[panel["title"].partition(" / ")[0]] = database.execute(query).fetchall()
+    return rows
+
+
+def test_every_panel_shows_the_drill(stack):
+    rows = dashboard(stack)
+    assert [title for title, found in rows.items() if not found] == []
+    [now] = rows["Now"]
+    life, urgent, review, alarms = now.values()
+    assert life + urgent + review == len(rows["Queue"]) == REPORTS
+    assert alarms == life + urgent
+    assert rows["Queue"][0]["kind"] == "life"
+    unplaced = {row["fact"]: row for row in rows["Missing facts"] if row["reason"] == "no_location"}
+    assert len(rows["Map"]) + unplaced["flood"]["cases"] == REPORTS
+    assert all(137 < row["longitude"] < 138 and 33 < row["latitude"] < 34 for row in rows["Map"])
+    assert all(0 < r["median"] <= r["p95"] <= r["longest"] for r in rows["Delay to the decision"])
+    assert {"inbox", "outbox"} <= {row["queue"] for row in rows["Work waiting"]}
+    assert not any(row["given_up"] for row in rows["Work waiting"])
+
+
+def test_detours_come_from_the_valhalla_service(stack):
+    assert f"valhalla: http://127.0.0.1:{stack.ports['valhalla']}" in secret(
+        stack, "michiban", "michiban.yaml"
+    )
+    with as_grafana(stack) as database:
+        drives = database.execute("SELECT facts->'drive' AS drive FROM decisions").fetchall()
+    assert sum(not row["drive"]["missing"] for row in drives) > REPORTS / 2
+    assert not [row for row in drives if row["drive"].get("detail", "").startswith("route")]
+
+
+def test_notifications_come_through_mosquitto_which_wants_a_login(stack):
+    url = f"http://127.0.0.1:{stack.ports['orion']}/ngsi-ld/v1/subscriptions"
+    [subscription] = httpx.get(url, trust_env=False).json()
+    assert subscription["notification"]["endpoint"]["uri"].startswith("mqtt://orion:")
+    with as_michiban(stack) as database:
+        assert database.execute("SELECT count(*) FROM received").fetchone()[0] >= REPORTS
+    with pytest.raises(MQTTException, match="uthori"):
+        publish.single("michiban/x", hostname="127.0.0.1", port=stack.ports["mosquitto"])
+
+
+def test_grafana_reads_no_secret_or_text_and_writes_nothing(stack):
+    hidden = [f"SELECT count(*) FROM {t}" for t in ("accounts", "sessions", "tokens", "call_backs")]
+    hidden += ["SELECT report FROM cases", "SELECT owner FROM cases", "SELECT payload FROM jobs"]
+    hidden += ["SELECT state FROM decisions", "SELECT count(*) FROM case_events"]
+    writes = ["DELETE FROM jobs", "CREATE TABLE t ()", "CREATE TEMPORARY TABLE t ()"]
+    with as_grafana(stack) as database:
+        # The rights must hold by themselves.
+        database.execute("SET default_transaction_read_only = off")
+        for statement in hidden + writes:
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                database.execute(statement)
+
+
+def test_a_second_start_keeps_the_secrets_and_the_account_signs_in(stack):
+    def files():
+        return {p: p.read_text("utf-8") for p in stack.folder.glob("volumes/*-secrets/*")}
+
+    before = files()
+    said = stack.complete("init") + stack.complete("provision")
+    assert files() == before
+    made = [text.strip() for text in before.values() if re.fullmatch(r"[0-9a-f]{32}\n", text)]
+    assert len(set(made)) == len(made) == 8
+    shown = said + "".join(map(stack.log, stack.services)) + json.dumps(stack.services)
+    assert [value for value in made if value in shown] == []
+
+    command = re.search("docker compose exec michiban (.*)", said)[1].split()
+    login = {"name": "operator", "password": stack.complete("michiban", command).strip()}
+    url = f"http://127.0.0.1:{stack.ports['michiban']}/console/api/session"
+    assert httpx.post(url, json=login, trust_env=False).is_success
+
+
+def test_the_health_check_fails_on_a_refusal(stack):
+    done = stack.run("michiban", ["stack", "probe", "http://127.0.0.1:8080/v1/cases"])
+    assert (done.returncode, done.stderr[:4]) == (1, "401:")
