@@ -1,6 +1,7 @@
 """The connector's parts, put together."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import asdict
@@ -11,13 +12,15 @@ from sqlalchemy import Connection, func, select
 
 from connector.broker_reviews import BrokerReviews
 from connector.brokers import Subscription
+from connector.instances import WORD_ARRIVES_S, Onlooker, Relay
 from connector.listener import PATH, SECRET_HEADER, Listener
 from connector.mqtt import MqttListener
-from connector.outgoing import Outgoing
 from connector.parts import Parts, subscription_id
+from connector.pressing import PressingOutgoing
 from connector.probes import probe_routes
 from connector.reading import Reader
 from connector.reconciliation import Reconciler
+from connector.screen import Screen
 from connector.sensors import Sensors
 from connector.settings import Route
 from connector.subscriptions import Subscriptions, Wanted
@@ -25,40 +28,56 @@ from connector.tables import unreadable
 from connector.triage import Triage
 from engine.errors import StoreError
 from engine.library import Library
+from engine.queues import Job
 from engine.reviews import Reviews
+from engine.store import leading
 
 # Few at once, so that a backlog waits in the inbox and not against the facts' deadlines.
 _DECISIONS_IN_FLIGHT = 4
 _REREADS_IN_FLIGHT = 2
 
+type _Worker = Callable[[], Coroutine[None, None, None]]
+
 
 class Connector:
     def __init__(self, parts: Parts, reviews: Reviews, library: Library) -> None:
         self._parts = parts
-        self._outgoing = Outgoing(parts)
+        self._outgoing = PressingOutgoing(parts)
         self.send_alert = self._outgoing.notice_alerts.send
         sensors = self.sensors = Sensors(parts, self._outgoing.repair)
         self._queues = [sensors.queue]
-        triage = Triage(parts, sensors)
+        triage = self._triage = Triage(parts, sensors)
         self.wanted: list[Wanted] = []
-        self.reconciler = Reconciler(parts, self._outgoing.repair, self._renew)
-        on_gap = parts.inbox.on_unreadable = self.reconciler.after_gap
-        self.subscriptions = Subscriptions(parts, self.wanted, on_gap)
+        self.reconciler = Reconciler(parts, self._outgoing.repair, self._on_silence)
+        relay = self._relay = Relay(parts, self.reconciler.after_gap, self._leaders_warnings)
+        relay.leads = not parts.database.shared
+        on_gap = parts.inbox.on_unreadable = relay.after_gap
+        self._kept = Subscriptions(parts, self.wanted, on_gap)
+        self._onlooker = Onlooker(parts, self.wanted)
+        self._was_subscribed = False
         self._mqtt = MqttListener(parts, on_gap) if parts.settings.mqtt else None
         self.wanted += [self._subscribed(b.route) for b in parts.routes.values() if not b.requires]
         self.http_routes = list(Listener(parts.inbox, parts.secret, parts.settings).routes)
         self.http_routes += probe_routes(parts.secret, parts.settings.ack_status)
         # Each works until cancelled. What is stored is decided even while the broker is down.
-        self.workers: list[Callable[[], Coroutine[None, None, None]]] = [
-            partial(parts.inbox.queue.work, triage.handle, concurrency=_DECISIONS_IN_FLIGHT),
+        self.workers: list[_Worker] = [
+            partial(parts.inbox.queue.work, self._handle, concurrency=_DECISIONS_IN_FLIGHT),
             partial(parts.rereads.work, triage.reread, concurrency=_REREADS_IN_FLIGHT),
             self._outgoing.work,
+            partial(leading, parts.database, "connector", self._lead),
+        ]
+        # These run on one instance at a time. So one MQTT client id, and its session, serves all.
+        self._single: list[_Worker] = [
             sensors.work,
-            self.subscriptions.work,
+            self._kept.work,
             self.reconciler.work,
+            Screen(parts).work,
             self._tidy,
             *([self._mqtt.work] if self._mqtt else []),
         ]
+        if parts.database.shared:
+            self.workers += [relay.work, self._onlooker.work]
+            self._single.append(relay.listen)
         if parts.settings.review_through_broker and not parts.settings.shadow:
             answers = BrokerReviews(parts, reviews, library)
             self.wanted += answers.wanted
@@ -67,13 +86,30 @@ class Connector:
             self._queues.append(answers.queue)
 
     @property
+    def leads(self) -> bool:
+        return self._relay.leads
+
+    @property
+    def subscriptions(self) -> Subscriptions | Onlooker:
+        return self._kept if self.leads else self._onlooker
+
+    @property
+    def problem(self) -> str | None:
+        """Why the service is not ready. Neither a change of leader nor a reload takes that back."""
+        self._was_subscribed |= self.subscriptions.problem is None
+        return None if self._was_subscribed else self.subscriptions.problem
+
+    @property
     def warnings(self) -> list[str]:
         """Why notifications may be late or missing."""
         return [
             *(f"{name}: {fault}" for name, fault in self.subscriptions.faults.items()),
-            *self.reconciler.warnings,
-            *([f"MQTT: {self._mqtt.problem}"] if self._mqtt and self._mqtt.problem else []),
+            *(self._leaders_warnings() if self.leads else self._relay.leaders_warnings),
         ]
+
+    def succeed(self, earlier: "Connector") -> None:
+        """Take over from the connector that a reload replaces."""
+        self._was_subscribed = earlier.problem is None
 
     def backlog(self, connection: Connection) -> dict[str, Any]:
         return {
@@ -83,6 +119,29 @@ class Connector:
             **self._outgoing.backlog(connection),
             "unreadable": connection.scalar(select(func.count()).select_from(unreadable)),
         }
+
+    def _leaders_warnings(self) -> list[str]:
+        mqtt = [f"MQTT: {self._mqtt.problem}"] if self._mqtt and self._mqtt.problem else []
+        return [*self.reconciler.warnings, *mqtt]
+
+    async def _lead(self) -> None:
+        self._was_subscribed = self.problem is None
+        self._relay.leads = True
+        if self._kept.problem is None:
+            # It has led before, so subscribing will not tell of the gap since.
+            self.reconciler.after_gap()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for worker in self._single:
+                    tasks.create_task(worker())
+        finally:
+            self._was_subscribed = self.problem is None
+            self._relay.leads = not self._parts.database.shared
+
+    async def _handle(self, job: Job) -> None:
+        await self._triage.handle(job)
+        if queued_s := job.payload.get("queued_s"):
+            self._parts.on_delay("decision", time.time() - queued_s)
 
     def _subscribed(self, route: Route) -> Wanted:
         parts = self._parts
@@ -95,11 +154,21 @@ class Connector:
         )
         return Wanted(route.key, parts.broker_of(route), subscription)
 
-    def _renew(self, route: str) -> None:
+    def _on_silence(self, route: str) -> None:
+        heard = self._parts.inbox.heard[route]
+        if self._parts.database.shared:
+            # Another instance may have been notified, and be about to say so.
+            asyncio.get_running_loop().call_later(WORD_ARRIVES_S, self._renew, route, heard)
+        else:
+            self._renew(route, heard)
+
+    def _renew(self, route: str, heard: int) -> None:
+        if not self.leads or self._parts.inbox.heard[route] != heard:
+            return
         # All of them over MQTT: Orion-LD keeps its dead connection while any subscription uses it.
         for wanted in self.wanted:
             if self._mqtt or wanted.name == route:
-                self.subscriptions.renew(wanted.name)
+                self._kept.renew(wanted.name)
 
     async def _tidy(self) -> None:
         while True:

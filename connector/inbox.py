@@ -3,9 +3,10 @@
 import asyncio
 import json
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -60,6 +61,8 @@ class Entry:
     deleted: bool = False
     # The input hash of the notification that had it read.
     notified: str | None = None
+    # In Unix time, for the metrics.
+    queued_s: float = field(default_factory=time.time, compare=False)
 
     def as_job(self) -> tuple[str, Any]:
         return queue_key(self.route, self.entity["id"]), vars(self)

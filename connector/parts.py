@@ -1,7 +1,7 @@
 """What every part of the connector works with."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -30,6 +30,8 @@ class Parts:
     secret: str
     # The service as the broker sees it.
     listener_url: str
+    # Told how many seconds a `decision` or a `write_back` took, waiting included.
+    on_delay: Callable[[str, float], None] = lambda _stage, _seconds: None
 
     def broker_of(self, route: Route) -> Broker:
         return self.brokers.of(route.tenant, route.context)

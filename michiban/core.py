@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from casework.closures import InForce
 from engine.asking import Limits, Models
@@ -23,8 +24,12 @@ from engine.profiles.library import check_profiles
 from engine.proof import require_safe
 from engine.store import Database
 from michiban import bundled
+from michiban.ops.measured import MeasuredDecider, MeasuredModels
 from michiban.settings import Settings
 from michiban.state import StateFolder
+
+if TYPE_CHECKING:
+    from michiban.ops.metrics import Metrics
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +64,7 @@ def proven_profiles(settings: Settings) -> dict[str, Profile]:
     return profiles
 
 
-def open_models(settings: Settings) -> Models:
+def open_models(settings: Settings) -> MeasuredModels:
     """Checks every model's section. Nothing is loaded, downloaded or contacted yet."""
     defaults = {"embedded": {"weights": settings.weights}}
     models, limits = {}, {}
@@ -70,22 +75,33 @@ def open_models(settings: Settings) -> Models:
         except InputError as error:
             raise InputError(f"the settings' models.{name}: {error}") from None
         limits[name] = Limits(entry.deadline_s, entry.pause_s)
-    return Models(models, limits=limits, sections=defaults)
+    return MeasuredModels(models, limits=limits, sections=defaults)
 
 
 @asynccontextmanager
 async def open_core(
-    settings: Settings, *, profiles: Mapping[str, Profile] | None = None
+    settings: Settings,
+    *,
+    profiles: Mapping[str, Profile] | None = None,
+    database: Database | None = None,
+    metrics: "Metrics | None" = None,
 ) -> AsyncIterator[Core]:
-    """`profiles` are what `proven_profiles` gave, for a caller that needed them first."""
+    """`profiles` are what `proven_profiles` gave, for a caller that needed them first.
+
+    A `database` that is given is left open.
+    """
     current = await asyncio.to_thread(proven_profiles, settings) if profiles is None else profiles
     async with AsyncExitStack() as stack:
-        sources = await stack.enter_async_context(FactSources(settings.fact_sections()))
+        # In a thread: at a reload, the service goes on answering while the area is read.
+        sources = await asyncio.to_thread(FactSources, settings.fact_sections())
+        await stack.enter_async_context(sources)
         models = await stack.enter_async_context(open_models(settings))
-        state = StateFolder(settings.state)
-        database = await stack.enter_async_context(state.open_database())
+        state = StateFolder(settings.state, settings.database)
+        if database is None:
+            database = await stack.enter_async_context(state.open_database())
         await apply_active(database, models, current)
-        decider = Decider(database, sources, models, state.log_key())
+        decider = MeasuredDecider(database, sources, models, state.log_key())
+        models.metrics = decider.metrics = metrics
         library = await database.write(lambda c: register(c, decider.ledger, current))
         callbacks = Callbacks(database, state.callback_key(), settings.callback_destinations)
         in_force = InForce()

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -67,6 +67,9 @@ class Settings(ConnectorSettings, CaseSettings, NoticeSettings, EnquirySettings)
     requests_per_minute: Annotated[int, Field(ge=1, le=10**9)] = 30_000
     callback_destinations: list[HttpUrl] = []
     log_retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
+    log_format: Literal["text", "json"] = "text"
+    # Docker kills ten seconds after SIGTERM.
+    shutdown_seconds: Annotated[float, Field(ge=0, le=3600)] = 7
     modules: dict[str, dict[str, Any]] = {}
     # Not shown, since a section may hold a key.
     models: Annotated[dict[ModelId, ModelSettings], Field(repr=False)] = {}

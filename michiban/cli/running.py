@@ -1,23 +1,28 @@
-"""Running a long-lived command: its log, and how it is stopped."""
+"""Running a long-lived command: its log, and its signals."""
 
 import asyncio
-import logging
 import signal
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
+from michiban.ops.logs import LogFormat, start_logging
 
-def run_until_stopped(main: Coroutine[None, None, None], *, log_level: int) -> None:
+
+def run_until_stopped(
+    main: Coroutine[None, None, None], *, log_level: int, log_format: LogFormat = "text"
+) -> None:
     """Run `main`, and let it clean up on Ctrl-C or SIGTERM."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    for package in ("engine", "facts_geo", "casework", "connector", "michiban"):
-        logging.getLogger(package).setLevel(log_level)
+    start_logging(log_level, log_format)
 
     async def stoppable() -> None:
         task = asyncio.ensure_future(main)
-        with suppress(NotImplementedError):  # Windows has no SIGTERM to catch
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        on_signal("SIGTERM", task.cancel)
         with suppress(asyncio.CancelledError):
             await task
 
     asyncio.run(stoppable())
+
+
+def on_signal(name: str, callback: Callable[[], object]) -> None:
+    with suppress(NotImplementedError, KeyError):  # Windows has none to catch
+        asyncio.get_running_loop().add_signal_handler(signal.Signals[name], callback)

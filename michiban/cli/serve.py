@@ -9,6 +9,8 @@ import typer
 from michiban.cli.options import ConfigOption, StateOption, ValhallaOption
 from michiban.cli.output import err
 
+logger = logging.getLogger(__name__)
+
 
 def serve(
     area: Annotated[Path | None, typer.Option(help="A folder made by `area build`.")] = None,
@@ -19,24 +21,41 @@ def serve(
     config: ConfigOption = None,
 ) -> None:
     """Subscribe to a broker, decide each report and write the action back."""
+    import asyncio
+
+    from engine.errors import InputError, MichibanError
     from michiban import accounts
-    from michiban.cli.running import run_until_stopped
-    from michiban.service import running_service
+    from michiban.cli.running import on_signal, run_until_stopped
+    from michiban.service import hosting
     from michiban.settings import load_settings
 
     settings = load_settings(
         config, area=area, broker=broker, port=port, state=state, valhalla=valhalla
     )
 
-    async def main() -> None:
-        async with running_service(settings) as service:
-            if settings.area is None:
-                err.print("warning: no --area, so every geospatial fact will be unavailable")
-            if settings.broker is None:
-                err.print("warning: no --broker, so reports come only by phone and over HTTP")
-            err.print(f"the console is at {service.url}/console/")
-            if not await service.core.database.read(accounts.listed):
-                err.print("nobody can sign in to it yet: run `michiban account add NAME`")
-            await service.wait()
+    def say(level: int, message: str) -> None:
+        if settings.log_format == "json":
+            logger.log(level, "%s", message)
+        else:
+            err.print(f"warning: {message}" if level == logging.WARNING else message)
 
-    run_until_stopped(main(), log_level=logging.INFO)
+    async def main() -> None:
+        reload_asked = asyncio.Event()
+        on_signal("SIGHUP", reload_asked.set)
+        async with hosting(settings) as host:
+            if settings.area is None:
+                say(logging.WARNING, "no --area, so every geospatial fact will be unavailable")
+            if settings.broker is None:
+                say(logging.WARNING, "no --broker, so reports come only by phone and over HTTP")
+            say(logging.INFO, f"the console is at {host.service.url}/console/")
+            if not await host.service.core.database.read(accounts.listed):
+                say(logging.INFO, "nobody can sign in to it yet: run `michiban account add NAME`")
+            await host.run(reload_asked)
+
+    try:
+        run_until_stopped(main(), log_level=logging.INFO, log_format=settings.log_format)
+    except MichibanError as error:
+        if settings.log_format == "text":
+            raise
+        logger.error("%s", error)
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

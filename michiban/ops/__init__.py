@@ -1,0 +1,1 @@
+"""Running the service: its front door, health, metrics and log."""

@@ -1,0 +1,255 @@
+"""The inside of the service, for one set of profiles and one area. A reload makes another."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from casework.desk import Desk
+from casework.enquiries.enquiries import Enquiries
+from casework.notices.notices import Notices
+from casework.office import Office
+from casework.phone import Phone
+from casework.tables import cases
+from connector.brokers import Brokers
+from connector.connector import Connector
+from connector.inbox import Inbox
+from connector.parts import Parts, subscription_id
+from connector.routes import BoundRoute
+from engine.audit.retention import retain
+from engine.errors import StoreError
+from engine.queues import Queue
+from engine.store import leading
+from michiban.api import Gate, add_api
+from michiban.api.case_handlers import CaseHandlers
+from michiban.api.enquiries import EnquiryHandlers
+from michiban.api.exports import ExportHandlers
+from michiban.api.handlers import Handlers
+from michiban.api.notices import NoticeHandlers
+from michiban.console.health import Strip
+from michiban.console.maps import Maps
+from michiban.console.routes import add_console
+from michiban.core import Core
+from michiban.mcp.http import mcp_route
+from michiban.mcp.tools import Backend
+from michiban.ops.metrics import Metrics
+from michiban.road_office import RoadOffice, Worker, open_road_office
+from michiban.settings import Settings
+from michiban.warmup import Warmup
+
+# A probe must get its answer even when the database gives none.
+DATABASE_ANSWERS_S = 3.0
+
+
+@dataclass(kw_only=True)
+class Lasting:
+    """What outlives a reload."""
+
+    settings: Settings
+    url: str
+    gate: Gate
+    metrics: Metrics
+    stopping: bool = False
+    # Why the last reload was refused.
+    reload_problem: str | None = None
+    # The queues that metrics show even when they are empty.
+    queues: set[str] = field(default_factory=lambda: {"inbox", "outbox.results", "outbox.alerts"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    url: str
+    lasting: Lasting
+    core: Core
+    roads: RoadOffice
+    desk: Desk
+    office: Office
+    phone: Phone
+    notices: Notices
+    enquiries: Enquiries
+    # None when there is no broker, and the service takes reports over HTTP alone.
+    connector: Connector | None
+    warmup: Warmup
+    app: web.Application
+    # The workers wait for this.
+    go: asyncio.Event
+    work: asyncio.Task[None]
+
+    async def wait(self, seconds: float | None = None) -> None:
+        """Let the service work. A fault that ends its work is raised, and ends the process."""
+        await asyncio.wait([self.work], timeout=seconds)
+        if self.work.done():
+            self.work.result()
+
+    async def closures_in_force(self) -> list[dict[str, Any]]:
+        context, _ = await self.core.database.read(self.core.in_force.context)
+        return list(context["closures"])
+
+    @property
+    def problem(self) -> str | None:
+        """Why it is not ready, apart from the database."""
+        if self.lasting.stopping:
+            return "the service is stopping"
+        problem = self.connector.problem if self.connector else None
+        return problem or (None if self.warmup.loaded else "the models are loading")
+
+    @property
+    def warnings(self) -> list[str]:
+        refused = self.lasting.reload_problem
+        return [
+            *(self.connector.warnings if self.connector else ()),
+            *self.warmup.warnings(),
+            *([f"the reload was refused, and nothing changed: {refused}"] if refused else ()),
+        ]
+
+    async def health(self) -> dict[str, Any]:
+        fault, backlog = None, {}
+        try:
+            async with asyncio.timeout(DATABASE_ANSWERS_S):
+                backlog = await self.core.database.read(self._backlog)
+        except StoreError as error:
+            fault = str(error)
+        except TimeoutError:
+            fault = f"the database did not answer within {DATABASE_ANSWERS_S:g} s"
+        problem = fault or self.problem
+        return {
+            "ready": problem is None,
+            "problem": problem,
+            "warnings": self.warnings,
+            "leader": self.connector.leads if self.connector else None,
+            "profiles": [f"{p.id}@{p.version}" for p in self.core.library.current.values()],
+            "models": self.warmup.states(),
+            **backlog,
+        }
+
+    async def is_idle(self) -> bool:
+        """Whether every queue has been worked off."""
+        backlog = await self.core.database.read(self._backlog)
+        return not any(isinstance(queue, dict) and queue["waiting"] for queue in backlog.values())
+
+    def _backlog(self, connection: Connection) -> dict[str, Any]:
+        callbacks = asdict(self.core.callbacks.queue.backlog(connection))
+        own = self.roads.backlog(connection) | self.notices.backlog(connection)
+        own["callbacks"] = callbacks
+        return (self.connector.backlog(connection) if self.connector else {}) | own
+
+
+@asynccontextmanager
+async def assembled(
+    lasting: Lasting, core: Core, routes: Mapping[str, BoundRoute]
+) -> AsyncIterator[Service]:
+    settings = lasting.settings
+    async with AsyncExitStack() as stack:
+        connector: Connector | None = None
+
+        def stale() -> bool:
+            return bool(connector and (connector.problem or connector.warnings))
+
+        roads = await stack.enter_async_context(
+            open_road_office(core, settings, routes, stale=stale)
+        )
+        profiles = core.library.current.values()
+        warmup = Warmup(core.models, profiles, download=settings.download_weights)
+        workers: list[Worker] = [warmup.work, *roads.workers, core.callbacks.work]
+        if days := settings.log_retention_days:
+            in_use = cases.select().with_only_columns(cases.c.decision_id)
+            retention = partial(retain, core.database, core.ledger, days, in_use)
+            workers.append(partial(leading, core.database, "retention", retention))
+        if settings.broker:
+            brokers = await stack.enter_async_context(Brokers(settings))
+            connector = _connect(lasting, core, routes, roads.desk, brokers)
+            workers += connector.workers
+        drafter = settings.models.get(settings.notice_drafter or "")
+        notices = Notices(
+            core.database,
+            roads.desk,
+            settings,
+            shadow=settings.shadow,
+            drafter=drafter.section if drafter else None,
+            send_alert=connector.send_alert if connector else None,
+        )
+        go = asyncio.Event()
+        work = asyncio.create_task(_work(go, [*workers, notices.work]))
+        stack.push_async_callback(stop, work)
+        service = Service(
+            url=lasting.url,
+            lasting=lasting,
+            core=core,
+            roads=roads,
+            desk=roads.desk,
+            office=roads.office,
+            phone=roads.phone,
+            notices=notices,
+            enquiries=roads.enquiries,
+            connector=connector,
+            warmup=warmup,
+            app=web.Application(),
+            go=go,
+            work=work,
+        )
+        _add_routes(service, routes)
+        yield service
+
+
+def _connect(
+    lasting: Lasting, core: Core, routes: Mapping[str, BoundRoute], desk: Desk, brokers: Brokers
+) -> Connector:
+    settings, installation = lasting.settings, core.state.secret("installation-id")
+    subscribed = {
+        subscription_id(installation, key): bound.route
+        for key, bound in routes.items()
+        if not bound.requires
+    }
+    parts = Parts(
+        settings=settings,
+        database=core.database,
+        desk=desk,
+        brokers=brokers,
+        routes=routes,
+        inbox=Inbox(core.database, subscribed, settings),
+        rereads=Queue(core.database, "rereads"),
+        installation=installation,
+        secret=settings.secret or core.state.secret("notify-secret"),
+        listener_url=settings.public_url or lasting.url,
+        on_delay=lasting.metrics.delayed,
+    )
+    return Connector(parts, core.decider.reviews, core.library)
+
+
+def _add_routes(service: Service, routes: Mapping[str, BoundRoute]) -> None:
+    app, core, roads, connector = service.app, service.core, service.roads, service.connector
+    settings = service.lasting.settings
+    app.add_routes(connector.http_routes if connector else [])
+    add_api(
+        app,
+        service.lasting.gate,
+        Handlers(core.operations, core.sources, service.closures_in_force),
+        CaseHandlers(core, roads.office, roads.phone),
+        NoticeHandlers(service.notices),
+        EnquiryHandlers(roads.enquiries),
+        ExportHandlers(core, settings),
+    )
+    deciding = {each.profile.id: each.profile for each in routes.values()}
+    strip = Strip(core, connector, deciding, area=settings.area is not None)
+    add_console(app, core, settings, strip, Maps(settings.area, core, roads.places).routes)
+    backend = Backend(operations=core.operations, enquiries=roads.enquiries)
+    app.add_routes([mcp_route(backend, [service.url, settings.public_url or service.url])])
+
+
+async def _work(go: asyncio.Event, workers: Sequence[Worker]) -> None:
+    await go.wait()
+    async with asyncio.TaskGroup() as tasks:
+        for worker in workers:
+            tasks.create_task(worker())
+
+
+async def stop(task: asyncio.Task[None]) -> None:
+    """Cancel it. A fault that ended it is raised."""
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task

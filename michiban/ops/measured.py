@@ -1,0 +1,54 @@
+"""The engine's two entries, counted. The engine itself knows nothing of metrics."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from engine import clock
+from engine.asking import Models
+from engine.decider import Decider, Recorder, Request
+from engine.decisions import Decision
+from engine.errors import ModelError, NotReadyError
+from engine.facts import Fact
+from engine.models import Reply
+from engine.profiles import Profile
+
+if TYPE_CHECKING:
+    from michiban.ops.metrics import Metrics
+
+
+class MeasuredDecider(Decider):
+    metrics: "Metrics | None" = None
+
+    async def decide(
+        self,
+        request: Request,
+        *,
+        facts: Mapping[str, Fact] | None = None,
+        record: Recorder | None = None,
+    ) -> Decision:
+        # To the millisecond, as the log keeps it.
+        asked_at = clock.format_time(clock.now())
+        decision = await super().decide(request, facts=facts, record=record)
+        repeated = request.idempotency and clock.format_time(decision.created_at) < asked_at
+        if self.metrics and not (request.caller.test or repeated):
+            self.metrics.decided(decision, request.profile)
+        return decision
+
+
+class MeasuredModels(Models):
+    metrics: "Metrics | None" = None
+
+    async def ask_one(self, name: str, profile: Profile, state: Any) -> Reply:
+        started = time.monotonic()
+        try:
+            reply = await super().ask_one(name, profile, state)
+        except ModelError as error:
+            if self.metrics:
+                outcome = "not_ready" if isinstance(error, NotReadyError) else "failed"
+                self.metrics.model_calls.labels(name, outcome).inc()
+            raise
+        if self.metrics:
+            self.metrics.model_calls.labels(name, "answered").inc()
+            self.metrics.model_seconds.labels(name).observe(time.monotonic() - started)
+        return reply

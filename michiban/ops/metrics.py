@@ -1,0 +1,142 @@
+"""Prometheus metrics. Labels are names from the settings and the profiles, never from a report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    GCCollector,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily, Metric
+from sqlalchemy import Connection, func, select
+
+from casework import states
+from casework.tables import cases
+from connector.tables import unreadable
+from engine import clock
+from engine.decisions import Decision
+from engine.facts import Missing
+from engine.profiles import Profile
+from engine.tables import jobs
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
+_KINDS = (states.LIFE, states.URGENT_KIND, states.REVIEW_KIND, states.ROUTINE)
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    families: list[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return self.families
+
+
+class Metrics:
+    """What this instance has done since it started. A reload resets nothing."""
+
+    def __init__(self) -> None:
+        registry = self._registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        GCCollector(registry=registry)
+
+        def counter(name: str, about: str, *labels: str) -> Counter:
+            return Counter(name, about, labels, namespace="michiban", registry=registry)
+
+        def histogram(name: str, about: str, *labels: str) -> Histogram:
+            return Histogram(
+                name, about, labels, namespace="michiban", registry=registry, buckets=_SECONDS
+            )
+
+        self._decisions = counter("decisions", "Logged decisions", "profile", "action")
+        self._missing = counter(
+            "missing_facts", "Facts that a decision lacked", "profile", "fact", "reason"
+        )
+        self._unanswered = counter(
+            "decisions_without_model", "Decisions for which no model answered", "profile"
+        )
+        self.model_calls = counter("model_calls", "Questions put to a model", "model", "outcome")
+        self.model_seconds = histogram("model_seconds", "Time that a model took to answer", "model")
+        self.reloads = counter("reloads", "Reloads of profiles and the area", "outcome")
+        self._delays = {
+            "decision": histogram("decision_delay_seconds", "From stored in the inbox to handled"),
+            "write_back": histogram("write_back_delay_seconds", "From decided to written back"),
+        }
+        for outcome in ("done", "refused"):
+            self.reloads.labels(outcome)
+
+    def expect(self, profiles: Iterable[Profile]) -> None:
+        """Start at zero, or `increase()` would miss the first urgent decision."""
+        for profile in profiles:
+            self._unanswered.labels(profile.id)
+            for action in profile.actions:
+                self._decisions.labels(profile.id, action)
+
+    def decided(self, decision: Decision, profile: Profile) -> None:
+        self._decisions.labels(profile.id, decision.action).inc()
+        if profile.questions and not decision.answers:
+            self._unanswered.labels(profile.id).inc()
+        for name, fact in decision.facts.items():
+            if isinstance(fact, Missing):
+                self._missing.labels(profile.id, name, fact.reason.value).inc()
+
+    def delayed(self, stage: str, seconds: float) -> None:
+        self._delays[stage].observe(max(seconds, 0))
+
+    def render(self, now: list[Metric]) -> bytes:
+        return generate_latest(self._registry) + generate_latest(_Snapshot(now))
+
+
+def gauge(name: str, about: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"michiban_{name}", about, value=value)
+
+
+def gauges(name: str, about: str, labels: list[str], values: Mapping[Any, float]) -> Metric:
+    family = GaugeMetricFamily(f"michiban_{name}", about, labels=labels)
+    for key, value in values.items():
+        family.add_metric(key if isinstance(key, tuple) else [key], value)
+    return family
+
+
+def stored_figures(connection: Connection, queues: set[str]) -> list[Metric]:
+    """The same on every instance. `queues` are shown even when empty, and gains those found."""
+    now, c = clock.now(), jobs.c
+    waiting = (c.due_at <= now) | ((c.attempts > 0) & c.due_at.is_not(None))
+    query = select(
+        c.queue,
+        func.count().filter(waiting),
+        func.count().filter(c.due_at.is_(None)),
+        # A planned job has waited only since it fell due.
+        func.min(c.created_at).filter(waiting & ((c.due_at <= c.created_at) | (c.attempts > 0))),
+        func.min(c.due_at).filter(waiting & (c.due_at > c.created_at)),
+    )
+    depth, given_up, age = (dict.fromkeys(queues, 0.0) for _ in range(3))
+    for name, count, lost, *since in connection.execute(query.group_by(c.queue)):
+        queues.add(name)
+        depth[name], given_up[name] = count, lost
+        age[name] = max([0, *((now - each).total_seconds() for each in since if each)])
+    by_kind = select(cases.c.kind, func.count()).where(cases.c.rank < states.COMPLETED_RANK)
+    kinds = dict.fromkeys(_KINDS, 0)
+    for kind, count in connection.execute(by_kind.group_by(cases.c.kind)):
+        kinds[kind] = count
+    alarming = select(func.count(), func.min(cases.c.alarm_at)).where(cases.c.alarm_at.is_not(None))
+    alarms, first = connection.execute(alarming).one()
+    unread = connection.execute(select(func.count()).select_from(unreadable)).scalar_one()
+    return [
+        gauges("queue_waiting", "Jobs that wait or run", ["queue"], depth),
+        gauges("queue_given_up", "Jobs that are kept but not tried again", ["queue"], given_up),
+        gauges("queue_oldest_seconds", "How long the oldest job has waited", ["queue"], age),
+        gauges("open_cases", "Cases that are not completed", ["kind"], kinds),
+        gauge("alarms", "Alarms that nobody has acknowledged", alarms),
+        gauge(
+            "alarm_oldest_seconds",
+            "How long the oldest alarm has run",
+            max((now - first).total_seconds(), 0) if first else 0,
+        ),
+        gauge("unreadable_notifications", "Unreadable notifications that are kept", unread),
+    ]
