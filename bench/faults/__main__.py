@@ -1,8 +1,9 @@
-"""Kill the service, the broker and Mosquitto, spoil the notifications, and count what is lost."""
+"""Kill the service, the broker, Mosquitto and PostgreSQL, and count what is lost."""
 
 import argparse
 import asyncio
 import logging
+import os
 import shutil
 import signal
 import tempfile
@@ -15,12 +16,14 @@ from typing import get_args
 import aiohttp
 
 from bench.commands import Sources, build_ours, existing, finish
+from bench.faults.fleet import Fleet
 from bench.faults.night import Night
 from bench.faults.relay import Relay
-from bench.faults.script import TYPE, Script
-from bench.faults.service import Service, ServiceError
+from bench.faults.script import TYPE, Fault, Script
+from bench.faults.service import ServiceError
 from bench.faults.verdict import judge
 from bench.mosquitto import Mosquitto
+from bench.postgres import Postgres
 from michiban.bundled import SAMPLE_TOWN
 from michiban.standin import Mode, StandInBroker
 
@@ -35,22 +38,25 @@ _EXAMPLES = 5
 async def run(options: argparse.Namespace, folder: Path) -> list[str]:
     """Gives what went wrong."""
     injected: Counter[str] = Counter()
+    crash: tuple[Fault, ...] = ("database crashes",) if options.postgres else ()
+    loss: tuple[Fault, ...] = ("leaders killed for good",) if options.instances > 1 else ()
     async with AsyncExitStack() as stack:
-        # A kept connection would outlive a kill, and fail a request that nothing meant to.
-        session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True))
-        http = await stack.enter_async_context(session)
+        http = await stack.enter_async_context(aiohttp.ClientSession())
         mosquitto = stack.enter_context(Mosquitto(folder / "mosquitto"))
-        service = Service(http, folder)
-        relay = Relay(http, lambda: service.url, injected, options.seed)
+        postgres = stack.enter_context(Postgres()) if options.postgres else None
+        database = postgres.new_database() if postgres else None
+        fleet = Fleet(http, folder, options.instances, database, options.seed)
+        relay = Relay(http, fleet, injected, options.seed)
         relay_url = await stack.enter_async_context(relay.listening())
         broker = StandInBroker(options.mode, batch_loss_seed=options.seed)
         await stack.enter_async_context(broker)
-        stack.push_async_callback(service.kill)
+        stack.push_async_callback(fleet.kill)
         night = Night(
             http=http,
             broker=broker,
             mosquitto=mosquitto,
-            service=service,
+            postgres=postgres,
+            fleet=fleet,
             relay=relay,
             injected=injected,
         )
@@ -66,19 +72,19 @@ async def run(options: argparse.Namespace, folder: Path) -> list[str]:
         }
         script, over_mqtt = Script(options.seed), options.reports // 4
         problems = []
-        for name, reports, own in (
-            ("HTTP", options.reports - over_mqtt, {}),
-            ("MQTT", over_mqtt, {"mqtt_url": mosquitto.url}),
+        for name, reports, own, midway in (
+            ("HTTP", options.reports - over_mqtt, {}, crash + loss),
+            ("MQTT", over_mqtt, {"mqtt_url": mosquitto.url}, crash),
         ):
-            service.configure(settings | own)
-            await service.start()
-            await night.play(script.phase(reports, mqtt=bool(own)))
+            await fleet.start(settings | own)
+            await night.play(script.phase(reports, mqtt=bool(own), midway=midway))
             # Judged before the next start, whose reconciliation could hide a fault.
             problems += await _verdict(night, name)
-            await service.kill()
-        problems += [f"log verify: {fault}" for fault in await service.log_faults()]
-    print("\nInjected:", *(f"{injected[fault]:8,} {fault}" for fault in FAULTS), sep="\n")
-    return problems + [f"no {fault} were injected" for fault in FAULTS if not injected[fault]]
+            await fleet.kill()
+        problems += [f"log verify: {fault}" for fault in await fleet.members[0].log_faults()]
+    faults = (*FAULTS, *crash, *loss)
+    print("\nInjected:", *(f"{injected[fault]:8,} {fault}" for fault in faults), sep="\n")
+    return problems + [f"no {fault} were injected" for fault in faults if not injected[fault]]
 
 
 async def _verdict(night: Night, phase: str) -> list[str]:
@@ -107,11 +113,16 @@ def main() -> None:
     parser.add_argument("--mode", choices=get_args(Mode), default="new", help="the broker's")
     parser.add_argument("--trusted", action="store_true", help="closures then affect each other")
     parser.add_argument("--area", type=existing, help="the sample town's, if already built")
+    parser.add_argument("--postgres", action="store_true", help="on a real server, which crashes")
+    parser.add_argument("--instances", type=int, default=1, help="of several, one dies for good")
     options = parser.parse_args()
+    if options.instances < 1 or (options.instances > 1 and not options.postgres):
+        parser.error("--instances is 1, or more with --postgres")
     if options.reports < _FEWEST_REPORTS:
         parser.error(f"it takes {_FEWEST_REPORTS} reports to meet every kind of fault")
     print(
-        f"Seed {options.seed}, broker in {options.mode} mode, "
+        f"Seed {options.seed}, {options.instances} instance(s) on "
+        f"{'PostgreSQL' if options.postgres else 'SQLite'}, broker in {options.mode} mode, "
         f"{'trusted' if options.trusted else 'untrusted'} route. One report in ten is on a street;"
         " the others are outside the area or have no location."
     )
@@ -125,9 +136,13 @@ def main() -> None:
         problems = asyncio.run(run(options, folder))
     except ServiceError as error:
         problems = [str(error)]
-    print(f"\nIt took {time.monotonic() - started:.0f} s.")
+    cpu = os.times()
+    print(
+        f"\nIt took {time.monotonic() - started:.0f} s. CPU: {cpu.user + cpu.system:.0f} s here, "
+        f"{cpu.children_user + cpu.children_system:.0f} s in child processes."
+    )
     if problems:
-        print(f"The state folder and the service's log are kept in {folder}.")
+        print(f"The instances' state folders and logs are kept in {folder}.")
     else:
         shutil.rmtree(folder)
     finish(problems)

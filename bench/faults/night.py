@@ -6,23 +6,34 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import batched
 
 import aiohttp
 
+from bench.faults.fleet import Fleet
 from bench.faults.relay import Relay
 from bench.faults.script import TYPE, Entity, Round, Write
-from bench.faults.service import Service, ServiceError
+from bench.faults.service import ServiceError
 from bench.faults.verdict import TWICE, Outcome, judge, read_state
 from bench.mosquitto import Mosquitto
+from bench.postgres import Postgres
 from michiban.standin import StandInBroker
 
+# During a fault, so that writes go on for as long as it lasts.
 _BETWEEN_WRITES_S = 0.01
+# Otherwise the notifications set the pace: the producer is never further ahead of them.
+_WRITES_AHEAD = 8
 # The next round waits for this, so that faults strike a service that is taking reports in.
 _MOST_WAITING = 500
 # Longer than any backoff of the service.
 _PATIENCE_S = 60
 _CALM_WRITES = 14
 _PAGE = 1000
+
+
+def _poll_s(waiting: int) -> float:
+    """A health check counts every queue, so a long backlog is asked about less often."""
+    return min(0.2 + waiting / 2000, 1)
 
 
 class _Patience:
@@ -43,23 +54,32 @@ class Night:
     http: aiohttp.ClientSession
     broker: StandInBroker
     mosquitto: Mosquitto
-    service: Service
+    postgres: Postgres | None
+    fleet: Fleet
     relay: Relay
     injected: Counter[str]
     written: dict[str, Entity] = field(default_factory=dict)
+    started: float = field(default_factory=time.monotonic)
 
     async def play(self, rounds: Sequence[Round]) -> None:
         for each in rounds:
-            await self._await_service()
+            waiting = await self._await_service()
             # The first writes get through whole, so that the relay's faults are met on any machine.
             calm = min(_CALM_WRITES, each.after_writes)
-            await self._produce(each.writes[:calm])
+            await self._produce(each.writes[:calm], pause_s=0)
             await self.broker.settled()
             await self.relay.emptied()
-            await self._produce(each.writes[calm : each.after_writes])
+            for writes in batched(each.writes[calm : each.after_writes], _WRITES_AHEAD):
+                await self.broker.settled()
+                await self._produce(writes, pause_s=0)
             await asyncio.gather(
                 self._strike(each), self._produce(each.writes[each.after_writes :])
             )
+            self._say(f"{waiting:,} jobs were waiting; {each.fault}: {self.injected[each.fault]}")
+
+    def _say(self, news: str) -> None:
+        elapsed_s = time.monotonic() - self.started
+        print(f"{elapsed_s:6.0f} s {len(self.written):7,} reports, {news}", flush=True)
 
     async def settle(self) -> Outcome:
         """The outcome once the promises hold, or the service has stopped getting anywhere."""
@@ -67,7 +87,7 @@ class Night:
         await self.relay.emptied()
         patience = _Patience()
         while True:
-            _, waiting = await self.service.health()
+            _, waiting = await self.fleet.health()
             hopeful = patience.lasts("waiting", waiting)
             if not waiting or not hopeful:
                 outcome = await self._outcome()
@@ -75,24 +95,33 @@ class Night:
                 broken = sum(len(found) for k, found in judge(outcome).items() if k != TWICE)
                 if not broken or not patience.lasts("broken", broken):
                     return outcome
-            await asyncio.sleep(0.2 + len(self.written) / 5000)
+                self._say(f"{broken:,} promises not kept yet")
+                # Reading everything takes CPU from the service.
+                await asyncio.sleep(0.3 + len(self.written) / 5000)
+            await asyncio.sleep(_poll_s(waiting))
 
-    async def _await_service(self) -> None:
+    async def _await_service(self) -> int:
+        """Gives how many jobs are still waiting."""
         patience = _Patience()
         while True:
-            ready, waiting = await self.service.health()
+            ready, waiting = await self.fleet.health()
             if ready and waiting <= _MOST_WAITING:
-                return
+                return waiting
             if not patience.lasts("waiting", waiting):
                 raise ServiceError(f"the service is stuck (ready: {ready}, waiting: {waiting})")
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(_poll_s(waiting))
 
     async def _strike(self, at: Round) -> None:
         await asyncio.sleep(at.delay_s)
         if at.fault == "kills":
-            await self.service.health()  # a crash must not pass for the kill
-            await self.service.kill()
-            await self.service.start()
+            await self.fleet.restart_one()
+        elif at.fault == "leaders killed for good":
+            await self.fleet.lose_leader()
+        elif at.fault == "database crashes":
+            assert self.postgres
+            await asyncio.to_thread(self.postgres.stop, kill=True)
+            await asyncio.sleep(at.outage_s)
+            await asyncio.to_thread(self.postgres.start)
         elif at.fault == "broker outages":
             await self.broker.stop()
             await asyncio.sleep(at.outage_s)
@@ -103,7 +132,7 @@ class Night:
             await asyncio.to_thread(self.mosquitto.start)
         self.injected[at.fault] += 1
 
-    async def _produce(self, writes: Sequence[Write]) -> None:
+    async def _produce(self, writes: Sequence[Write], pause_s: float = _BETWEEN_WRITES_S) -> None:
         for write in writes:
             while not await self._accepted(write):  # noqa: ASYNC110 (a producer can only retry)
                 await asyncio.sleep(0.05)
@@ -112,7 +141,7 @@ class Night:
                     same = entity == self.written[entity["id"]]
                     self.injected["reposts that erase the result" if same else "updates"] += 1
                 self.written[entity["id"]] = entity
-            await asyncio.sleep(_BETWEEN_WRITES_S)
+            await asyncio.sleep(pause_s)
 
     async def _accepted(self, write: Write) -> bool:
         first = write.entities[0]
@@ -136,7 +165,8 @@ class Night:
             url = f"{self.broker.url}/ngsi-ld/v1/entities?type={TYPE}&limit={_PAGE}&offset={offset}"
             async with self.http.get(url, raise_for_status=True) as answer:
                 entities |= {entity["id"]: entity for entity in await answer.json()}
-        cases, decisions = await asyncio.to_thread(read_state, self.service.state)
+        state = self.fleet.members[0].state
+        cases, decisions = await asyncio.to_thread(read_state, state, self.fleet.database)
         return Outcome(
             written=dict(self.written),
             entities=entities,

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from random import Random
 
 import aiohttp
 from aiohttp import web
 
+from bench.faults.fleet import Fleet
 from bench.faults.script import says_trapped
 from connector.listener import PATH
 
@@ -16,6 +17,8 @@ from connector.listener import PATH
 _FATES = ("drop", "double", "hold", *("pass",) * 9)
 # How long a held notification waits to be overtaken.
 _HOLD_TICKS = 20
+# The stand-in sends one notification at a time. Side by side, they race through the instances.
+_IN_FLIGHT = 8
 _PER_HOP = frozenset({"host", "connection", "content-length", "transfer-encoding"})
 
 
@@ -23,17 +26,20 @@ class Relay:
     def __init__(
         self,
         http: aiohttp.ClientSession,
-        target: Callable[[], str | None],
+        fleet: Fleet,
         injected: Counter[str],
         seed: int,
     ) -> None:
         self._http = http
-        self._target = target
+        self._fleet = fleet
         self._injected = injected
         self._random = Random(seed)
         self._deck: list[str] = []
-        self._held: set[asyncio.Task[None]] = set()
+        self._held: set[asyncio.Task[object]] = set()
         self._delivered = 0
+        self._lanes = asyncio.Semaphore(_IN_FLIGHT)
+        # While deliveries fail, the broker is made to wait for each, and so hears of it.
+        self._failing = False
         # The entities of which the service acknowledged that someone is trapped.
         self.trapped: set[str] = set()
 
@@ -55,7 +61,7 @@ class Relay:
 
     async def _notify(self, request: web.Request) -> web.Response:
         await request.read()
-        if self._target() is None:
+        if not self._fleet.is_up:
             return web.Response(status=502)
         self._deck = self._deck or self._random.sample(_FATES, len(_FATES))
         match self._deck.pop():
@@ -63,6 +69,11 @@ class Relay:
                 self._injected["notifications dropped"] += 1
             case "hold":
                 self._later(request, overtaken="notifications reordered")
+            case "pass" if not self._failing:
+                await self._lanes.acquire()
+                self._start(self._deliver(request)).add_done_callback(
+                    lambda _: self._lanes.release()
+                )
             case fate:
                 if not await self._deliver(request):
                     return web.Response(status=502)
@@ -83,19 +94,24 @@ class Relay:
             if await self._deliver(request) and fault:
                 self._injected[fault] += 1
 
-        task = asyncio.create_task(deliver())
+        self._start(deliver())
+
+    def _start(self, delivery: Coroutine[None, None, object]) -> asyncio.Task[object]:
+        task = asyncio.create_task(delivery)
         self._held.add(task)
         task.add_done_callback(self._held.discard)
+        return task
 
     async def _deliver(self, request: web.Request) -> bool:
-        if not 200 <= (await self._forward(request)).status < 300:
+        self._failing = not 200 <= (await self._forward(request)).status < 300
+        if self._failing:
             return False
         self._delivered += 1
         self.trapped.update(e["id"] for e in (await request.json())["data"] if says_trapped(e))
         return True
 
     async def _forward(self, request: web.Request) -> web.Response:
-        if (target := self._target()) is None:
+        if (target := self._fleet.next_url()) is None:
             return web.Response(status=502)
         headers = {k: v for k, v in request.headers.items() if k.lower() not in _PER_HOP}
         try:

@@ -1,5 +1,6 @@
 """What the producer writes and when things break, all drawn from one seed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from random import Random
@@ -8,7 +9,9 @@ from typing import Any, Literal
 from michiban.sample_town.plan import AVENUES, STREETS, lon_lat
 
 type Entity = dict[str, Any]
-type Fault = Literal["kills", "broker outages", "Mosquitto outages"]
+type Fault = Literal[
+    "kills", "broker outages", "Mosquitto outages", "database crashes", "leaders killed for good"
+]
 
 TYPE = "RoadRestriction"
 TRAPPED = "車の中に人が閉じ込められています。"
@@ -51,12 +54,14 @@ class Script:
         self._entities: list[Entity] = []
         self._revisions = count(1)
 
-    def phase(self, reports: int, *, mqtt: bool) -> list[Round]:
+    def phase(self, reports: int, *, mqtt: bool, midway: Sequence[Fault] = ()) -> list[Round]:
+        """Each of `midway` gets a round of its own, in the middle."""
         rounds = max(2, round(reports / _ROUND_REPORTS))
         kinds = _OVER_MQTT if mqtt else _OVER_HTTP
         faults = [kinds[n % len(kinds)] for n in range(rounds)]
         self._random.shuffle(faults)
-        return [self._round(len(range(n, reports, rounds)), f) for n, f in enumerate(faults)]
+        faults[rounds // 2 : rounds // 2] = midway
+        return [self._round(len(range(n, reports, len(faults))), f) for n, f in enumerate(faults)]
 
     def _round(self, reports: int, fault: Fault) -> Round:
         random, writes = self._random, []

@@ -20,6 +20,7 @@ class ServiceError(Exception):
 
 class Service:
     def __init__(self, http: aiohttp.ClientSession, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         self._http = http
         self._config = folder / "michiban.yaml"
         self._process: asyncio.subprocess.Process | None = None
@@ -36,12 +37,14 @@ class Service:
         with self.log.open("ab") as log:
             offset = log.tell()
             self._process = await self._spawn("serve", output=log)
-        for _ in range(_START_S * 20):
-            self._require_alive()
-            if found := re.search(rb"listening at (\S+)\s", self.log.read_bytes()[offset:]):
-                self.url = found[1].decode()
-                return
-            await asyncio.sleep(0.05)
+        with self.log.open("rb") as log:
+            for _ in range(_START_S * 20):
+                self._require_alive()
+                log.seek(offset)
+                if found := re.search(rb'listening at (http://[^\s"]+)[\s"]', log.read()):
+                    self.url = found[1].decode()
+                    return
+                await asyncio.sleep(0.05)
         raise ServiceError(f"the service did not start within {_START_S} s")
 
     async def kill(self) -> None:
@@ -52,14 +55,20 @@ class Service:
 
     async def health(self) -> tuple[bool, int]:
         """Whether it is ready, and how many jobs are waiting."""
+        health = await self._health()
+        queues = (part for part in health.values() if isinstance(part, dict))
+        return health["ready"], sum(queue.get("waiting", 0) for queue in queues)
+
+    async def leads(self) -> bool:
+        return bool((await self._health())["leader"])
+
+    async def _health(self) -> Any:
         try:
             async with self._http.get(f"{self.url}/healthz") as response:
-                health = await response.json()
+                return await response.json()
         except (aiohttp.ClientError, TimeoutError) as error:
             self._require_alive()
             raise ServiceError(f"the service does not answer: {error!r}") from error
-        queues = (part for part in health.values() if isinstance(part, dict))
-        return health["ready"], sum(queue.get("waiting", 0) for queue in queues)
 
     async def log_faults(self) -> list[str]:
         """What `michiban log verify` objects to."""

@@ -10,6 +10,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import psycopg
+
 from bench.faults.script import Entity, says_trapped
 
 TWICE = "decided twice"
@@ -44,17 +46,27 @@ class Outcome:
     decisions: Sequence[Decision]
 
 
-def read_state(state: Path) -> tuple[dict[str, Case], list[Decision]]:
-    with closing(sqlite3.connect(f"{(state / 'michiban.db').as_uri()}?mode=ro", uri=True)) as db:
-        db.execute("BEGIN")  # one snapshot, while the service goes on
+def _snapshot(state: Path, url: str | None) -> Any:
+    """A connection that sees one moment, while the service goes on."""
+    if url:
+        server = psycopg.connect(url)
+        server.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        return server
+    file = sqlite3.connect(f"{(state / 'michiban.db').as_uri()}?mode=ro", uri=True)
+    file.execute("BEGIN")
+    return file
+
+
+def read_state(state: Path, url: str | None) -> tuple[dict[str, Case], list[Decision]]:
+    with closing(_snapshot(state, url)) as db:
         cases = {
             ref: Case(report=json.loads(report), action=action, decision_id=last, input_hash=inputs)
             for ref, report, action, last, inputs in db.execute(
-                "SELECT ref, report, action, decision_id, input_hash FROM cases"
+                "SELECT ref, CAST(report AS TEXT), action, decision_id, input_hash FROM cases"
             )
         }
         filed = dict(db.execute("SELECT decision_id, input_hash FROM case_decisions"))
-        rows = db.execute("SELECT id, ref, facts FROM decisions ORDER BY seq")
+        rows = db.execute("SELECT id, ref, CAST(facts AS TEXT) FROM decisions ORDER BY seq")
         return cases, [
             Decision(id=id_, ref=ref, input_hash=filed.get(id_), facts=json.loads(facts))
             for id_, ref, facts in rows

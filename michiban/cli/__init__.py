@@ -9,6 +9,7 @@ from engine.errors import InputError, MichibanError
 from michiban.cli import (
     account,
     area,
+    database,
     demo,
     doctor,
     facts,
@@ -22,6 +23,7 @@ from michiban.cli import (
     token,
 )
 from michiban.cli.ask import ask
+from michiban.cli.bundle import bundle
 from michiban.cli.inbox import app as inbox
 from michiban.cli.model import app as model
 from michiban.cli.outbox import app as outbox
@@ -41,6 +43,7 @@ app.command()(doctor.doctor)
 app.command()(mcp.mcp)
 app.command()(facts.facts)
 app.command()(ask)
+app.command()(bundle)
 area.app.command()(router.valhalla_config)
 profile.app.command()(explain)
 profile.app.command()(replay)
@@ -54,6 +57,7 @@ app.add_typer(outbox, name="outbox")
 app.command()(stats.stats)
 app.add_typer(token.app, name="token")
 app.add_typer(account.app, name="account")
+app.add_typer(database.app, name="database")
 
 
 def main() -> None:

@@ -89,8 +89,25 @@ async def test_a_forged_log_and_a_service_that_ends_by_itself_fail_the_run(tmp_p
     assert (await service.log_faults())[0].startswith("FAIL")
 
 
-def test_a_short_run_loses_nothing(town_area):
-    command = [sys.executable, "-m", "bench.faults", "--reports", "120", "--area", town_area]
+def test_faults_of_the_database_and_the_leader_strike_in_the_middle():
+    midway = ["database crashes", "leaders killed for good"]
+    rounds = Script(1).phase(4000, mqtt=False, midway=midway)
+    assert [each.fault for each in rounds[5:7]] == midway
+    assert len({e["id"] for each in rounds for w in each.writes for e in w.entities}) == 4000
+
+
+@pytest.mark.parametrize(
+    ("reports", "options", "also"),
+    [
+        (120, [], []),
+        (150, ["--postgres", "--instances", "3"], ["2 database crashes", "1 leaders killed"]),
+    ],
+    ids=["SQLite", "PostgreSQL"],
+)
+def test_a_short_run_loses_nothing(town_area, reports, options, also):
+    command = [sys.executable, "-m", "bench.faults", "--reports", str(reports), *options]
+    command += ["--area", town_area]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "After the MQTT phase: 120 reports" in done.stdout
+    for line in (f"After the MQTT phase: {reports} reports", *also):
+        assert line in done.stdout

@@ -1,0 +1,1 @@
+"""Backing up, restoring and moving an installation. In transit it is always one SQLite file."""
