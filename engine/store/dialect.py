@@ -11,9 +11,9 @@ from typing import Any
 from psycopg.abc import Buffer
 from psycopg.adapt import AdaptersMap, Loader
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Column, String
+from sqlalchemy import Column, Integer, String
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
-from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
 
 from engine.jsontext import dump_json
 
@@ -67,6 +67,14 @@ class _Types(PGTypeCompiler):
         return "BIGINT"
 
 
+class _Statements(PGCompiler_psycopg):
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
+        # The driver types an integer by its size, which suits columns and functions alike.
+        if isinstance(dbapi_type, Integer):
+            return sqltext
+        return str(super().render_bind_cast(type_, dbapi_type, sqltext))  # type: ignore[no-untyped-call]
+
+
 class _Tables(PGDDLCompiler):
     def get_column_specification(self, column: Column[Any], **options: Any) -> str:
         text: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
@@ -78,4 +86,5 @@ class _Tables(PGDDLCompiler):
 class Dialect(PGDialect_psycopg):
     supports_statement_cache = True
     type_compiler_cls = _Types
+    statement_compiler = _Statements
     ddl_compiler = _Tables
