@@ -19,7 +19,7 @@ _USER = "michiban"
 
 
 class Postgres:
-    """Its data outlasts `stop`, and is removed on exit. `durable=False` saves the syncs."""
+    """Its data outlasts `stop`, and is removed on exit. `durable=False` spares the disk."""
 
     def __init__(self, *, durable: bool = True) -> None:
         self._durable = durable
@@ -31,8 +31,9 @@ class Postgres:
         self._held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self._held.bind(("127.0.0.1", 0))
         self.port: int = self._held.getsockname()[1]
+        parent = None if durable else _memory()
         # Its own folder, since PostgreSQL refuses root and another user must reach it.
-        self._folder = Path(tempfile.mkdtemp(prefix="michiban-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="michiban-postgres-", dir=parent))
         self.log_file = self._folder / "postgres.log"
         self._as: dict[str, Any] = {"cwd": self._folder}
         if os.geteuid() == 0:
@@ -98,6 +99,12 @@ class Postgres:
     def restart(self, *, kill: bool = False) -> None:
         self.stop(kill=kill)
         self.start()
+
+
+def _memory() -> Path | None:
+    """A database is hundreds of files, which are slow to make and remove on a busy disk."""
+    folder = Path("/dev/shm")
+    return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 2**31 else None
 
 
 def program(name: str) -> str:

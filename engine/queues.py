@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import PydanticSerializationError, to_json
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from engine import clock, turns
 from engine.errors import InputError, MichibanError, StoreError
@@ -89,6 +89,10 @@ def retry_stuck(connection: Connection, ids: Collection[int]) -> list[StuckJob]:
         rows = [{"job": job.id, "due_at": _AT_ONCE, "attempts": 0, "parked": None} for job in found]
         connection.execute(update, rows)
     return found
+
+
+def _is_waiting() -> ColumnElement[bool]:
+    return (jobs.c.due_at <= clock.now()) | ((jobs.c.attempts > 0) & jobs.c.due_at.is_not(None))
 
 
 def _as_json(payload: Any) -> str:
@@ -170,12 +174,13 @@ class Queue:
             values = [v for key, data in rows for v in (*common, key, _as_json(data))]
             connection.exec_driver_sql(_INSERT + ",".join([row] * len(rows)), tuple(values))
             if first:
-                # As a function, so that the index by key is used and not the whole backlog's.
-                due_since = func.coalesce(jobs.c.due_at, None)
-                due = (jobs.c.queue == self.name, due_since.between(_AT_ONCE, clock.now()))
-                of_keys = jobs.update().where(*due, jobs.c.key.in_({key for key, _ in rows}))
-                connection.execute(of_keys.values(due_at=_FIRST))
+                self.hurry(connection, {key for key, _ in rows})
             self._database.after_commit(self._added)
+
+    def hurry(self, connection: Connection, keys: Collection[str]) -> None:
+        """Put the keys' jobs before those of other keys, except what is planned for later."""
+        of_keys = (jobs.c.queue == self.name, jobs.c.key.in_(keys))
+        connection.execute(jobs.update().where(*of_keys, _is_waiting()).values(due_at=_FIRST))
 
     def _added(self) -> None:
         self._additions += 1
@@ -203,10 +208,8 @@ class Queue:
 
     def backlog(self, connection: Connection) -> Backlog:
         """A job that is planned for later does not count until then."""
-        waiting = (jobs.c.due_at <= clock.now()) | (
-            (jobs.c.attempts > 0) & jobs.c.due_at.is_not(None)
-        )
-        counts = select(func.count().filter(waiting), func.count().filter(jobs.c.due_at.is_(None)))
+        given_up = jobs.c.due_at.is_(None)
+        counts = select(func.count().filter(_is_waiting()), func.count().filter(given_up))
         return Backlog(*connection.execute(counts.where(jobs.c.queue == self.name)).one())
 
     async def work(self, handler: Handler, *, concurrency: int) -> None:

@@ -84,6 +84,14 @@ def postgres():
         yield server
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_place(request, tmp_path):
+    """What `Database` opens: an empty one of each kind."""
+    if request.param == "sqlite":
+        return tmp_path / "100% 道番.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _chosen_database(request):
     """MICHIBAN_TEST_DATABASE=postgresql moves every database that is opened in this process."""

@@ -17,7 +17,7 @@ from casework.notices import records, situation
 from casework.notices.chat import ChatDrafter
 from casework.notices.correcting import BlockedError, Correcting, CorrectionBody
 from casework.notices.drafting import drafts_of
-from casework.notices.post import AlertSender, Post, hurry
+from casework.notices.post import AlertSender, Post
 from casework.notices.records import ALARMS, CLOSURE, ESCALATION, REOPENING, URGENT, Heading
 from casework.notices.settings import NoticeSettings
 from casework.notices.situation import Situation
@@ -146,7 +146,7 @@ class Notices:
         if records.has_standing(connection, case.id):
             self._look_again(connection, case.id)
             if case.state in _WRONG:
-                hurry(connection, self._drafts, case.id)
+                self._drafts.hurry(connection, [case.id])
         elif case.state in states.CLOSED and self._is_news(case):
             self._look_again(connection, case.id)
 

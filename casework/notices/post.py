@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -18,21 +17,12 @@ from engine import clock
 from engine.errors import InputError, MichibanError
 from engine.queues import Job, Queue
 from engine.store import Database
-from engine.tables import jobs
 
 # Given a notice's id and the job's.
 type AlertSender = Callable[[str, int], Awaitable[None]]
 
 _IN_FLIGHT = 2
 _LONGEST_RETRY_S = 15.0
-# A queue takes the longest due first, and ordinary jobs are due since 1970.
-_FIRST = datetime(1969, 1, 1, tzinfo=UTC)
-
-
-def hurry(connection: Connection, queue: Queue, key: str) -> None:
-    """Put the key's jobs before those of other keys, in the order that they have."""
-    waiting = (jobs.c.queue == queue.name, jobs.c.key == key, jobs.c.due_at.is_not(None))
-    connection.execute(jobs.update().where(*waiting).values(due_at=_FIRST))
 
 
 class Post:
@@ -72,7 +62,7 @@ class Post:
             records.add_delivery(connection, notice.id, name, attempted=False)
             self.queues[name].add(connection, [(notice.case_id, {"notice": notice.id})])
             if notice.kind in (*ALARMS, records.CORRECTION):
-                hurry(connection, self.queues[name], notice.case_id)
+                self.queues[name].hurry(connection, [notice.case_id])
 
     def reached(self, connection: Connection, notice_id: str) -> list[str]:
         """Where the notice has arrived, may have, or still will: where its correction goes."""

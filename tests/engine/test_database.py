@@ -1,20 +1,22 @@
 import asyncio
-import sqlite3
-from contextlib import closing
+import traceback
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import event, text
+from sqlalchemy import Text, cast, event, select, text
 
+from engine import clock
 from engine.errors import InputError, StoreError
+from engine.jsontext import dump_json
 from engine.store import Database
+from engine.tables import SCHEMA, jobs
 from michiban.state import SCHEMAS
 
 
 @pytest.fixture
-async def database(tmp_path):
-    async with Database(tmp_path / "test.db", []) as database:
+async def database(database_place):
+    async with Database(database_place, []) as database:
         await database.write(lambda c: c.execute(text("CREATE TABLE t (n INTEGER UNIQUE)")))
         yield database
 
@@ -50,31 +52,66 @@ async def test_concurrent_writes_share_a_commit(database):
 
 
 async def test_commits_are_synced(database):
+    if database.shared:
+        assert await database.read(lambda c: c.scalar(text("SHOW synchronous_commit"))) == "on"
+        return
     pragmas = ("journal_mode", "synchronous")
     found = await database.read(lambda c: [c.scalar(text(f"PRAGMA {p}")) for p in pragmas])
     assert found == ["wal", 2]
 
 
-@pytest.mark.parametrize("schema", SCHEMAS, ids=lambda schema: schema.name)
-async def test_migrations_give_the_declared_tables(tmp_path, schema):
+async def test_migrations_give_the_declared_tables_and_a_later_format_is_refused(database_place):
+    versions = {schema.version_table for schema in SCHEMAS}
+
     def differences(connection):
-        options = {"version_table": schema.version_table}
-        return compare_metadata(
-            MigrationContext.configure(connection, opts=options), schema.metadata
-        )
+        options = {"include_name": lambda name, kind, _: kind != "table" or name not in versions}
+        context = MigrationContext.configure(connection, opts=options)
+        return compare_metadata(context, [schema.metadata for schema in SCHEMAS])
 
-    for _ in ("new", "reopened"):
-        async with Database(tmp_path / "100% 道番.db", [schema]) as database:
-            assert await database.read(differences) == []
-
-
-async def test_a_database_of_a_later_release_is_refused(tmp_path):
-    async with Database(tmp_path / "test.db", SCHEMAS):
+    async with Database(database_place, SCHEMAS):
         pass
-    with closing(sqlite3.connect(tmp_path / "test.db")) as connection, connection:
-        connection.execute("UPDATE casework_version SET version_num = '9999'")
+    async with Database(database_place, SCHEMAS) as database:
+        assert await database.read(differences) == []
+        later = text("UPDATE casework_version SET version_num = '9999'")
+        await database.write(lambda c: c.execute(later))
     with pytest.raises(InputError, match=r"format 9999.*upgrade Michiban"):
-        Database(tmp_path / "test.db", SCHEMAS)
+        Database(database_place, SCHEMAS)
+
+
+async def test_any_text_and_large_numbers_come_back_as_written_in_byte_order(database_place):
+    texts = [
+        "c\0b",
+        "\ufdd0",
+        "\ufdd00",
+        "\ufdd0m\ufdd0u",
+        "\\u0000",
+        "d\\\0",
+        "B",
+        "a",
+        "あ",
+        "%s?",
+    ]
+    common = {"queue": "q", "created_at": clock.now(), "attempts": 2**40}
+    rows = [
+        common | {"id": 2**33 + n, "key": each, "payload": {"odd": f"{each}\ud800", "plain": "道"}}
+        for n, each in enumerate(texts)
+    ]
+    c = jobs.c
+    query = select(c.id, c.key, c.payload, cast(c.payload, Text), c.payload["plain"].as_string())
+    async with Database(database_place, [SCHEMA]) as database:
+        await database.write(lambda connection: connection.execute(jobs.insert(), rows))
+        found = await database.read(lambda each: each.execute(query.order_by(c.key)).all())
+    assert found == [
+        (row["id"], row["key"], row["payload"], dump_json(row["payload"]).decode(), "道")
+        for row in sorted(rows, key=lambda row: row["key"])
+    ]
+
+
+async def test_an_error_quotes_no_value(database):
+    with pytest.raises(StoreError) as caught:
+        await database.write(insert(7654321, 7654321))
+    assert "7654321" not in "".join(traceback.format_exception_only(caught.value))
+    assert caught.value.__cause__ is None
 
 
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):

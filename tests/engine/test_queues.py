@@ -2,37 +2,43 @@ import asyncio
 from contextlib import suppress
 
 import pytest
+from sqlalchemy import select
 
-from engine import queues
+from engine import queues, turns
 from engine.errors import InputError, MichibanError
 from engine.queues import Backlog, Queue
-from engine.store import Database
-from engine.tables import SCHEMA
+from engine.store import Database, OutageError
+from engine.tables import SCHEMA, jobs
 from tests.waiting import eventually
 
 
 @pytest.fixture
-async def drain(tmp_path, monkeypatch):
+async def database(database_place, monkeypatch):
     monkeypatch.setattr(queues, "_FIRST_RETRY_S", 0.001)
     monkeypatch.setattr(queues, "_POLL_S", 0.01)
-    async with Database(tmp_path / "test.db", [SCHEMA]) as database:
-        queue = Queue(database, "test")
+    async with Database(database_place, [SCHEMA]) as database:
+        yield database
 
-        async def drained():
-            backlog = await database.read(queue.backlog)
-            return not backlog.waiting and backlog
 
-        async def run(entries, handler):
-            await database.write(lambda connection: queue.add(connection, entries))
-            work = asyncio.create_task(queue.work(handler, concurrency=3))
-            try:
-                return await eventually(drained)
-            finally:
-                work.cancel()
-                with suppress(asyncio.CancelledError):
-                    await work
+@pytest.fixture
+def drain(database):
+    queue = Queue(database, "test")
 
-        yield run
+    async def drained():
+        backlog = await database.read(queue.backlog)
+        return not backlog.waiting and backlog
+
+    async def run(entries, handler, concurrency=3):
+        await database.write(lambda connection: queue.add(connection, entries))
+        work = asyncio.create_task(queue.work(handler, concurrency=concurrency))
+        try:
+            return await eventually(drained)
+        finally:
+            work.cancel()
+            with suppress(asyncio.CancelledError):
+                await work
+
+    return run
 
 
 async def test_each_key_is_handled_once_and_in_order_despite_retries(drain):
@@ -70,3 +76,65 @@ async def test_a_hopeless_job_is_kept_and_its_key_moves_on(drain, error, attempt
 
     assert await drain([("k", "bad"), ("k", "good")], handler) == Backlog(0, 1)
     assert seen == ["bad"] * attempts + ["good"]
+
+
+async def test_an_urgent_job_goes_first_behind_its_keys_earlier_ones(database, drain):
+    queue, done = Queue(database, "test"), []
+
+    async def handler(job):
+        done.append(job.payload)
+
+    await database.write(lambda c: queue.add(c, [("a", 1), ("b", 2), ("c", 3)]))
+    await database.write(lambda c: queue.add(c, [("c", 4), ("d", 5)], first=True))
+    await drain([("c", 6)], handler, concurrency=1)
+    assert done == [3, 4, 5, 1, 2, 6]
+
+
+async def test_an_outage_costs_a_job_neither_its_place_nor_an_attempt(drain, monkeypatch):
+    monkeypatch.setattr(queues, "_AFTER_OUTAGE_S", 0)
+    seen = []
+
+    async def handler(job):
+        seen.append((job.key, job.attempts))
+        if len(seen) == 1:
+            raise OutageError("away")
+
+    await drain([("a", 0), ("b", 0)], handler, concurrency=1)
+    assert seen == [("a", 0), ("a", 0), ("b", 0)]
+
+
+async def test_parked_jobs_leave_the_line_and_come_back_in_order(database, drain):
+    queue, done = Queue(database, "test"), []
+
+    async def handler(job):
+        if job.payload == 98:
+            raise InputError("no")
+        done.append(job.payload)
+        if job.payload == 4:
+            await database.write(lambda c: queue.drop(c, "k", job.id + 93))
+
+    await database.write(lambda c: queue.add(c, [("k", n) for n in range(100)]))
+    assert await database.read(lambda c: turns.is_crowded(c, "test"))
+    await database.write(lambda c: turns.park(c, "test"))
+    in_line = select(jobs.c.payload).where(jobs.c.parked.is_(None))
+    assert await database.read(lambda c: c.scalars(in_line).all()) == [0]
+    assert await drain([], handler) == Backlog(0, 1)
+    assert done == [0, 1, 2, 3, 4, 99]
+
+
+async def test_draining_ends_the_running_job_and_starts_no_other(database):
+    queue, done = Queue(database, "test"), []
+
+    async def handler(job):
+        database.draining.set()
+        await database.write(lambda c: None)
+        done.append(job.key)
+
+    await database.write(lambda c: queue.add(c, [("a", 0), ("b", 0)]))
+    work = asyncio.create_task(queue.work(handler, concurrency=1))
+    await database.draining.wait()
+    await database.drained()
+    assert await database.read(queue.backlog) == Backlog(1, 0)
+    assert done == ["a"]
+    work.cancel()
+    await asyncio.wait([work])
