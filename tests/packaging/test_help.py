@@ -5,13 +5,16 @@ import sys
 # Anything else, from a library or from the product, must wait until a command runs.
 LIGHT = {"typer", "click", "rich", "markdown_it", "mdurl", "pygments", "shellingham"}
 LIGHT |= {"annotated_doc", "typing_extensions", "colorama", "attr", "linkify_it"}
-OWN = {"michiban", "michiban.bundled", "engine", "engine.errors"}
+OWN = {"michiban", "michiban.bundled", "engine", "engine.errors", "engine.clock", "engine.hints"}
+# Typer loads these itself to parse some options. Importing the commands must not.
+TYPERS_OWN = ("pydantic", "annotated_types", "typing_inspection")
 
 EVERY_HELP = """
 import contextlib, io, json, sys
 before = set(sys.modules)
 import typer.main
 from michiban.cli import app
+assert "pydantic" not in sys.modules
 
 def paths(command, path):
     yield path
@@ -33,7 +36,7 @@ def is_heavy(module):
     top = module.partition(".")[0]
     if top in sys.stdlib_module_names or top.startswith("_sysconfigdata"):
         return top in ("asyncio", "ssl", "sqlite3", "multiprocessing")
-    return not (top in LIGHT or module in OWN or module.startswith("michiban.cli"))
+    return not (top in LIGHT or module in OWN or module.startswith(("michiban.cli", *TYPERS_OWN)))
 
 
 def test_no_help_page_imports_anything_heavy():
