@@ -1,0 +1,169 @@
+"""Store what this release writes, for later ones to open: `python -m tests.stored.make format-1`.
+
+Once a format is released its folder is never made again: a new format gets a new folder.
+"""
+
+import asyncio
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import httpx
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from casework import exports
+from casework.bodies import NoteBody, ResolveCaseBody, StateBody
+from casework.cases import find_case
+from casework.enquiries.bodies import EnquiryBody
+from casework.phone import PhoneBody
+from connector.listener import PATH, SECRET_HEADER
+from connector.settings import ROAD_ROUTE
+from engine import model_versions
+from engine.access import Caller
+from engine.bodies import DecideBody, FeedbackBody, ResolveBody
+from michiban import accounts, sessions, tokens
+from michiban.bundled import SAMPLE_TOWN
+from michiban.demo.stage import build_sample_area
+from michiban.service import running_service
+from michiban.settings import Settings
+from michiban.standin import StandInBroker
+from michiban.storage import databases, transfers
+from tests.connector.support import PLACES, TRAPPED, WORKS, attributes
+from tests.waiting import eventually
+
+STAFF = Caller(client="office")
+PASSWORD = "a throw-away password"
+ROUTE = ROAD_ROUTE.type
+SENSOR = {"level": "waterLevel", "unit": "cm", "flood": 15, "dry": 5}
+
+
+def settings_of(area, state, **more):
+    usual = {
+        "routes": [{"type": ROUTE, "profile": "road_closure", "trusted": True}],
+        "models": {"embedded": {"adapter": "keywords"}},
+        "pages": SAMPLE_TOWN / "pages",
+        "download_weights": False,
+        "watch_seconds": 0.2,
+    }
+    return Settings(area=area, state=state, port=0, **usual | more)
+
+
+def report(name, text, place, **more):
+    values = attributes(
+        description=text, restrictionStatus="closed", location=PLACES[place], **more
+    )
+    return {"id": f"urn:ngsi-ld:{ROUTE}:{name}", "type": ROUTE} | values
+
+
+async def case_of(service, entity):
+    return await eventually(
+        lambda: service.core.database.read(lambda c: find_case(c, ROAD_ROUTE.key, entity["id"]))
+    )
+
+
+async def _night(service, broker, http, callback):
+    async def post(entity):
+        (await http.post(f"{broker.url}/ngsi-ld/v1/entities", json=entity)).raise_for_status()
+        return entity
+
+    works = report("works", WORKS, "water-main-works", roadName="中央通り")
+    bridge = report("bridge", "橋にひびがあるようです。", "bridge-inspection", roadName="ためし橋")
+    trapped = report("trapped", TRAPPED, "flooded-underpass")
+    works, bridge, trapped = [
+        await case_of(service, await post(e)) for e in (works, bridge, trapped)
+    ]
+    gauge = attributes(waterLevel=0, location=PLACES["flooded-underpass"])
+    await post({"id": "urn:ngsi-ld:Device:gauge", "type": "Device"} | gauge)
+    await service.office.add_note(STAFF, bridge.id, NoteBody(text="𠮷田橋の側から確認 🚧"))
+    await service.office.resolve(STAFF, bridge.id, ResolveCaseBody(action="publish"))
+    await service.office.move_state(STAFF, bridge.id, StateBody(state="barricaded", crew="1班"))
+    await service.office.acknowledge(STAFF, trapped.id)
+    await service.phone.take(STAFF, PhoneBody(text="木が倒れています。", callback="000-0000-0000"))
+    await service.enquiries.ask(STAFF, EnquiryBody(text="ためし橋は通れますか"))
+    await broker.settled()
+    await eventually(service.is_idle)
+    await service.office.move_state(STAFF, works.id, StateBody(state="reopened"))
+    await eventually(service.is_idle)
+    secret = service.core.state.secret("notify-secret")
+    await http.post(service.url + PATH, content=b"\xff\x00{", headers={SECRET_HEADER: secret})
+    body = DecideBody(state=report("api", WORKS, "water-main-works"), callback_url=callback)
+    decision = await service.core.operations.decide(STAFF, "road_closure", body)
+    feedback = FeedbackBody(correct={"danger": False}, by="office")
+    await service.core.operations.feedback(STAFF, decision["decision_id"], feedback)
+    answer = ResolveBody(action="reject", by="office")
+    await service.core.operations.resolve(STAFF, decision["decision_id"], answer)
+    await eventually(service.is_idle)
+
+
+def _records(connection, core):
+    """Gives a token."""
+    account = accounts.create(connection, "operator", PASSWORD)
+    sessions.begin(connection, account)
+    draft = exports.draft_situation_report(connection, core.library, STAFF, exports.SituationBody())
+    exports.issue_situation_report(connection, STAFF, draft)
+    profile = core.library.current["road_closure"]
+    fit = {"model": "embedded", "base": "stored", "fitted": {}, "summary": {}, "by": "office"}
+    model_versions.add(connection, core.ledger, profile, **fit)
+    model_versions.choose(connection, core.ledger, profile.id, None, by="office")
+    return tokens.create(connection, tokens.Token(client="stored"))
+
+
+async def _thank(request):
+    return web.Response(status=204)
+
+
+async def _fill(area, state):
+    async with (
+        StandInBroker("new") as broker,
+        RawTestServer(_thank) as client,
+        httpx.AsyncClient(trust_env=False) as http,
+    ):
+        callback = str(client.make_url("/"))
+        settings = settings_of(
+            area,
+            state,
+            broker=broker.url,
+            routes=[
+                {"type": ROUTE, "profile": "road_closure", "trusted": True},
+                {"type": "Device", "profile": "road_closure", "sensor": SENSOR},
+            ],
+            channels={"alerts": {"type": "alert", "audience": "residents"}},
+            callback_destinations=[callback],
+            reconcile_seconds=0.3,
+        )
+        async with running_service(settings) as service:
+
+            async def ready():
+                return (await service.health())["ready"]
+
+            await eventually(ready)
+            await _night(service, broker, http, callback)
+            token = await service.core.database.write(lambda c: _records(c, service.core))
+            # Stopped with work in hand: the report is acknowledged, and has no case yet.
+            service.work.cancel()
+            await asyncio.wait([service.work])
+            late = report("late", WORKS, "water-main-works")
+            (await http.post(f"{broker.url}/ngsi-ld/v1/entities", json=late)).raise_for_status()
+            await broker.settled()
+    return token
+
+
+def make(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        area, state = build_sample_area(Path(scratch, "area")), Path(scratch, "state")
+        token = asyncio.run(_fill(area, state))
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(area, folder / "area")
+        shutil.copytree(state, folder / "state", ignore=shutil.ignore_patterns("*.*"))
+        databases.snapshot(state / "michiban.db", folder / "state/michiban.db")
+        rows = transfers.back_up(state, None, folder / "backup.zip")
+    held = json.dumps({"token": token, "rows": rows}, indent=2)
+    (folder / "contents.json").write_text(held + "\n", encoding="utf-8")
+    print(f"{sum(rows.values())} rows; empty tables: {[t for t, n in rows.items() if not n]}")
+
+
+if __name__ == "__main__":
+    make(Path(__file__).with_name(sys.argv[1]))
