@@ -82,7 +82,8 @@ def _spellings(words: Alternatives) -> Alternatives:
 
 
 def _occurrences(text: str, words: Alternatives) -> Iterator[Span]:
-    for word in words:
+    # Nearly all of the thousands of words are absent, and this drops them at the speed of C.
+    for word in filter(text.__contains__, words):
         start = text.find(word)
         while start >= 0:
             end = start + len(word)

@@ -1,11 +1,11 @@
 """Turns texts into vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from engine.errors import NotReadyError
-from engine.models.embedded.graph import INPUT, WIDTH, open_session
+from engine.models.embedded.graph import LENGTHS, POSITIONS, WIDTH, WORDS, open_session
 from engine.models.embedded.pieces import END, START, Pieces
 from engine.models.embedded.tensors import Floats, Tensors
 from engine.models.embedded.weights import Weights
@@ -14,6 +14,8 @@ from engine.models.embedded.weights import Weights
 MAX_PIECES = 126
 # More characters than that many pieces usually span; it bounds the work for one chunk.
 _WINDOW = 640
+# More in one run would save no time, and cost memory.
+_TOKENS_AT_ONCE = 128
 
 
 class Encoder:
@@ -30,7 +32,10 @@ class Encoder:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A row of length one for each text. What is beyond one chunk is not read."""
-        vectors = {text: self._vector(text) for text in dict.fromkeys(texts)}
+        distinct = dict.fromkeys(texts)
+        tokens = ([START, *self._pieces.ids(text)[:MAX_PIECES], END] for text in distinct)
+        found = (vector for run in _runs(tokens) for vector in self._vectors(run))
+        vectors = dict(zip(distinct, found, strict=True))
         return np.array([vectors[text] for text in texts], np.float32).reshape(-1, WIDTH)
 
     def chunks(self, text: str) -> list[str]:
@@ -50,8 +55,25 @@ class Encoder:
     def _fits(self, text: str) -> bool:
         return len(self._pieces.ids(text)) <= MAX_PIECES
 
-    def _vector(self, text: str) -> Floats:
-        ids = [START, *self._pieces.ids(text)[:MAX_PIECES], END]
-        words = self._tensors.rows("embeddings.word_embeddings.weight", ids)
-        mean: Floats = self._session.run(None, {INPUT: words})[0].mean(axis=0)
-        return mean / np.linalg.norm(mean)
+    def _vectors(self, texts: Sequence[list[int]]) -> list[Floats]:
+        ids = [token for text in texts for token in text]
+        lengths = np.array([len(text) for text in texts], np.int64)
+        inputs = {
+            WORDS: self._tensors.rows("embeddings.word_embeddings.weight", ids),
+            POSITIONS: np.concatenate([np.arange(length, dtype=np.int64) for length in lengths]),
+            LENGTHS: lengths,
+        }
+        [states] = self._session.run(None, inputs)
+        means = [each.mean(axis=0) for each in np.split(states, np.cumsum(lengths)[:-1])]
+        return [mean / np.linalg.norm(mean) for mean in means]
+
+
+def _runs(texts: Iterable[list[int]]) -> Iterator[list[list[int]]]:
+    run: list[list[int]] = []
+    for text in texts:
+        if run and sum(map(len, run)) + len(text) > _TOKENS_AT_ONCE:
+            yield run
+            run = []
+        run.append(text)
+    if run:
+        yield run

@@ -1,15 +1,17 @@
 """The pinned model's BERT layers as an ONNX graph, built in memory from its safetensors.
 
-The graph takes one text at a time, so there is no padding and no mask, and a text's vector cannot
+The graph takes texts end to end, since reading the weights costs as much as a short text does.
+Attention runs on each by itself, so there is no padding and no mask, and a text's vector cannot
 depend on what it is embedded with.
 """
 
+import itertools
 import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from engine.models.embedded.tensors import Tensors
 
@@ -18,11 +20,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 WIDTH, _HEADS, _LAYERS, _EPSILON = 384, 12, 12, 1e-12
-INPUT = "words"
+# The vector of each token, its position in its text, and the number of tokens in each text.
+WORDS, POSITIONS, LENGTHS = "words", "positions", "lengths"
 
 
 def open_session(tensors: Tensors) -> onnxruntime.InferenceSession:
-    """A session from the word vectors of a text, `[tokens, WIDTH]`, to their last states."""
+    """A session from the word vectors of texts, `[tokens, WIDTH]`, to their last states."""
     graph = _Graph(tensors)
     state = graph.embeddings()
     for number in range(_LAYERS):
@@ -41,45 +44,66 @@ def open_session(tensors: Tensors) -> onnxruntime.InferenceSession:
     )
 
 
+def _states(name: str) -> ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, WIDTH])
+
+
 class _Graph:
     def __init__(self, tensors: Tensors) -> None:
         self._tensors = tensors
         self._nodes: list[NodeProto] = []
+        self._values = itertools.count()
         self._constants: list[TensorProto] = []
         self.large: dict[str, NDArray[Any]] = {}
 
     def embeddings(self) -> str:
         places = self._tensors.whole("embeddings.position_embeddings.weight")
         places = places + self._tensors.whole("embeddings.token_type_embeddings.weight")[0]
-        length = self._op("Shape", INPUT, end=1)
-        used = self._op("Slice", self._constant(places), self._integers(0), length)
-        return self._norm(self._op("Add", INPUT, used), "embeddings")
+        used = self._op("Gather", self._constant(places), POSITIONS)
+        return self._norm(self._op("Add", WORDS, used), "embeddings")
 
     def layer(self, state: str, name: str) -> str:
-        size = WIDTH // _HEADS
-
-        def heads(part: str, order: list[int]) -> str:
-            flat = self._dense(state, f"{name}.attention.self.{part}")
-            split = self._op("Reshape", flat, self._integers(-1, _HEADS, size))
-            return self._op("Transpose", split, perm=order)
-
-        scores = self._op("MatMul", heads("query", [1, 0, 2]), heads("key", [1, 2, 0]))
-        scores = self._op("Mul", scores, self._constant(np.array(size**-0.5, np.float32)))
-        mixed = self._op("MatMul", self._op("Softmax", scores), heads("value", [1, 0, 2]))
-        mixed = self._op("Transpose", mixed, perm=[1, 0, 2])
-        mixed = self._op("Reshape", mixed, self._integers(-1, WIDTH))
+        parts = [
+            self._op(
+                "SplitToSequence", self._dense(state, f"{name}.attention.self.{part}"), LENGTHS
+            )
+            for part in ("query", "key", "value")
+        ]
+        by_text = self._op("SequenceMap", *parts, body=self._attention(name))
+        mixed = self._op("ConcatFromSequence", by_text, axis=0)
         state = self._output(mixed, state, f"{name}.attention.output")
         wide = self._op("Gelu", self._dense(state, f"{name}.intermediate.dense"))
         return self._output(wide, state, f"{name}.output")
 
     def serialized(self, output: str) -> bytes:
-        ends = [
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["tokens", WIDTH])]
-            for name in (INPUT, output)
+        inputs = [
+            _states(WORDS),
+            helper.make_tensor_value_info(POSITIONS, TensorProto.INT64, [None]),
+            helper.make_tensor_value_info(LENGTHS, TensorProto.INT64, [None]),
         ]
-        graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
+        graph = helper.make_graph(
+            self._nodes, "encoder", inputs, [_states(output)], self._constants
+        )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
         return bytes(model.SerializeToString())
+
+    def _attention(self, name: str) -> GraphProto:
+        """A graph from one text's queries, keys and values to their mix."""
+        outer, self._nodes = self._nodes, []
+        query, key, value = inputs = [f"{name}.{part}" for part in ("query", "key", "value")]
+        size = WIDTH // _HEADS
+
+        def heads(flat: str, order: list[int]) -> str:
+            split = self._op("Reshape", flat, self._integers(-1, _HEADS, size))
+            return self._op("Transpose", split, perm=order)
+
+        scores = self._op("MatMul", heads(query, [1, 0, 2]), heads(key, [1, 2, 0]))
+        scores = self._op("Mul", scores, self._constant(np.array(size**-0.5, np.float32)))
+        mixed = self._op("MatMul", self._op("Softmax", scores), heads(value, [1, 0, 2]))
+        mixed = self._op("Transpose", mixed, perm=[1, 0, 2])
+        mixed = self._op("Reshape", mixed, self._integers(-1, WIDTH))
+        inner, self._nodes = self._nodes, outer
+        return helper.make_graph(inner, name, [_states(each) for each in inputs], [_states(mixed)])
 
     def _output(self, value: str, residual: str, name: str) -> str:
         return self._norm(self._op("Add", self._dense(value, f"{name}.dense"), residual), name)
@@ -111,6 +135,6 @@ class _Graph:
         return name
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"value{len(self._nodes)}"
+        name = f"value{next(self._values)}"
         self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
         return name
