@@ -71,7 +71,7 @@ _STATUSES = [
         "called off",
         False,
         r"中止|取りやめ|取り止め|撤回|撤廃|延期|見送[りら]|"
-        r"\b(?:cancell?ed|called off|postponed|withdrawn|lifted|abolished)\b",
+        r"\b(?:cancell?ed|called off|postponed|lifted|abolished)\b",
     ),
     (
         "limit",
