@@ -275,6 +275,7 @@ class Queue:
     async def _attempt(self, handler: Handler, job: Job, token: int | None) -> bool:
         """Whether the key's next job can start."""
         guard = partial(turns.check_claim, job=job.id, token=token)
+        change: dict[str, Any] | None
         try:
             with nullcontext() if token is None else fenced(guard):
                 await handler(job)

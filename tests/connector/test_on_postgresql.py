@@ -24,7 +24,7 @@ async def test_two_instances_decide_each_report_once_across_a_restart(city, post
             refs = [await city.create(description=f"{WORKS}{n}") for n in range(5)]
             refs.append(await city.create(description=f"{TRAPPED}\0", roadName=long_name))
             results = [await city.result(ref) for ref in refs]
-            assert results[-1]["action"] == "urgent"
+            assert results[-1]["value"] == "urgent"
 
             entity = await city.read(refs[0])
             try:
@@ -36,7 +36,7 @@ async def test_two_instances_decide_each_report_once_across_a_restart(city, post
             await other.resolve(results[-1], "urgent")
         await eventually(city._ready)
         await city.change(refs[1], description=TRAPPED)
-        assert (await city.result(refs[1], after=results[1]))["action"] == "urgent"
+        assert (await city.result(refs[1], after=results[1]))["value"] == "urgent"
         assert [len(await city.decisions(ref)) for ref in refs] == [1, 2, 1, 1, 1, 1]
 
     def audit(connection):
