@@ -15,8 +15,8 @@ from connector.brokers import Subscription
 from connector.instances import WORD_ARRIVES_S, Onlooker, Relay
 from connector.listener import PATH, SECRET_HEADER, Listener
 from connector.mqtt import MqttListener
+from connector.outgoing import Outgoing
 from connector.parts import Parts, subscription_id
-from connector.pressing import PressingOutgoing
 from connector.probes import probe_routes
 from connector.reading import Reader
 from connector.reconciliation import Reconciler
@@ -42,7 +42,7 @@ type _Worker = Callable[[], Coroutine[None, None, None]]
 class Connector:
     def __init__(self, parts: Parts, reviews: Reviews, library: Library) -> None:
         self._parts = parts
-        self._outgoing = PressingOutgoing(parts)
+        self._outgoing = Outgoing(parts)
         self.send_alert = self._outgoing.notice_alerts.send
         sensors = self.sensors = Sensors(parts, self._outgoing.repair)
         self._queues = [sensors.queue]

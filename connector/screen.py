@@ -17,7 +17,6 @@ from sqlalchemy import Connection, Row, select
 
 from casework.alarms import DANGER
 from connector.parts import Parts
-from connector.pressing import hasten
 from connector.reports import report_of
 from connector.routes import BoundRoute
 from engine.asking import NoInputError, model_state
@@ -101,7 +100,7 @@ class Screen:
         for some in batched([each for each in ids if each not in self._seen], _AT_ONCE):
             rows = await self._database.read(partial(_jobs, ids=some))
             if keys := await asyncio.to_thread(self._dangerous, rows):
-                await self._database.write(partial(hasten, queue=self._queue, keys=keys))
+                await self._database.write(partial(self._queue.hurry, keys=keys))
             self._seen.update(some)
         if ids:
             self._rounds.append((time.monotonic(), ids[-1]))

@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from casework import states
 from casework.cases import Case
 from casework.history import Event
 from connector.outgoing.alerts import Alerts
@@ -75,6 +76,8 @@ class Outgoing:
         if case.report.route not in self._parts.routes:
             return
         self._alerts.follow(connection, case, decision)
+        if case.kind == states.LIFE and not case.completed_at:
+            self._alerts.hurry(connection, case)
         if not self._parts.settings.shadow:
             self._phoned.follow(connection, case)
             self._results.follow(connection, case)

@@ -95,6 +95,11 @@ class Alerts:
         if not silent:
             self._queue(connection, case.id, number)
 
+    def hurry(self, connection: Connection, case: Case) -> None:
+        """Every Alert is urgent, so among them it is danger to life that goes first."""
+        rows = connection.execute(_OF_CASE, {"case": case.id})
+        self.queue.hurry(connection, [alert_urn(f"{case.id}-{row.number}") for row in rows])
+
     def release_held(self, connection: Connection) -> None:
         """Bring up to date the Alerts that went out before shadow mode and changed during it."""
         held = alerts.update().where(alerts.c.held).values(held=False)

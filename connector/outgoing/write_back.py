@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from casework.cases import Case, get_case
+from casework.cases import URGENT, Case, get_case
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
@@ -13,7 +13,7 @@ from connector.parts import Parts
 from connector.phoned import is_undelivered
 from connector.results import shows
 from connector.sensors.standing import most_pressing
-from engine import decisions
+from engine import clock, decisions
 from engine.queues import Job
 from engine.reviews import find_review
 
@@ -27,6 +27,8 @@ class WriteBack:
     def follow(self, connection: Connection, case: Case) -> None:
         if not case.report.deleted:
             self.queue.renew(connection, _key(case), {"case": case.id, "repair": False})
+            if case.action == URGENT and not case.completed_at:
+                self.queue.hurry(connection, [_key(case)])
 
     def repair(self, connection: Connection, case: Case, shown: object) -> bool:
         """Whether a write-back had to be queued."""
@@ -45,6 +47,8 @@ class WriteBack:
         if result is not None:
             with acting_for(case.id, job.id):
                 await self._write(case, result, unless_shown=job.payload["repair"])
+            if not job.payload["repair"]:
+                self._parts.on_delay("write_back", (clock.now() - case.updated_at).total_seconds())
         if latest != job.id:
             # The jobs that waited behind this one would send the same again.
             await self._parts.database.write(partial(self.queue.drop, key=job.key, up_to=latest))
