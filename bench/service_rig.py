@@ -46,7 +46,7 @@ class Broker(StandInBroker):
             self.written_at.setdefault(request.match_info["id"], time.perf_counter())
             self.seen.update(
                 results=1,
-                embedded=values["model"].startswith("embedded"),
+                embedded=str(values["model"]).startswith("embedded"),
                 failed=not {"deadline_passed", "source_failed"}.isdisjoint(
                     map(str, values.values())
                 ),
