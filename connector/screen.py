@@ -110,12 +110,13 @@ class Screen:
 
     def _recent(self, connection: Connection) -> Sequence[int]:
         """None without a backlog."""
-        waiting = select(jobs.c.id).where(
-            jobs.c.queue == self._queue.name, jobs.c.due_at.is_not(None)
-        )
+        name, live = self._queue.name, select(jobs.c.id).where(jobs.c.due_at.is_not(None))
+        waiting = live.where(jobs.c.queue == name)
         if connection.scalar(waiting.offset(_BACKLOG).limit(1)) is None:
             return []
-        return connection.scalars(waiting.where(jobs.c.id > self._floor).order_by(jobs.c.id)).all()
+        # As an expression, so that only the new ids are read and not the whole backlog's index.
+        new = live.where(jobs.c.queue + "" == name, jobs.c.id > self._floor)
+        return connection.scalars(new.order_by(jobs.c.id)).all()
 
     def _dangerous(self, rows: Sequence[Row[Any]]) -> set[str]:
         keys = set()

@@ -59,6 +59,8 @@ class _GeoProvider:
             threads.shutdown(cancel_futures=True)
         if self._opened:
             self._opened.close()
+        # After a reload, an idle connection can still refer to what was replaced.
+        self._opened = None
 
     @property
     def _area(self) -> Area:

@@ -138,7 +138,7 @@ def settings_for(city, **values):
 async def test_a_reload_takes_a_good_area_and_lets_go_of_the_old(city):
     area = shutil.copytree(city.area, city.folder / "area")
     async with hosting(settings_for(city, area=area)) as host:
-        old = weakref.ref(host.service.core.sources)
+        old = weakref.ref(host.service.core.sources._providers["geo"]._opened)
         await until(lambda: host.service.problem is None)
         area.rename(city.folder / "away")
         assert not await host.reload()

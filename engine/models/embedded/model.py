@@ -29,9 +29,12 @@ class _Loader:
         self._lock = threading.Lock()
         self._downloading = False
 
+    def unload(self) -> None:
+        self._judge = None
+
     def judge(self, *, download: bool = False) -> "Judge":
-        if self._judge:
-            return self._judge
+        if loaded := self._judge:
+            return loaded
         if self._downloading and not download:
             raise NotReadyError("its weights are being downloaded")
         from engine.models.embedded import weights
@@ -92,7 +95,7 @@ class EmbeddedModel:
         return EmbeddedModel(self._loader, version, fitted)
 
     async def aclose(self) -> None:
-        """Nothing is held open but memory."""
+        self._loader.unload()
 
 
 async def _detached[T](work: Callable[[], T]) -> T:
