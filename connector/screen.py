@@ -118,7 +118,7 @@ class Screen:
         new = live.where(jobs.c.queue + "" == name, jobs.c.id > self._floor)
         return connection.scalars(new.order_by(jobs.c.id)).all()
 
-    def _dangerous(self, rows: Sequence[Row[Any]]) -> set[str]:
+    def _dangerous(self, rows: Sequence[Row[Any, Any, Any]]) -> set[str]:
         keys = set()
         for row in rows:
             try:
@@ -136,6 +136,6 @@ class Screen:
         return words.are_in(report_of(entry["entity"], bound.route, None).entity)
 
 
-def _jobs(connection: Connection, ids: Sequence[int]) -> Sequence[Row[Any]]:
+def _jobs(connection: Connection, ids: Sequence[int]) -> Sequence[Row[Any, Any, Any]]:
     query = select(jobs.c.id, jobs.c.key, jobs.c.payload).where(jobs.c.id.in_(ids))
     return connection.execute(query).all()
