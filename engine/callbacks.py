@@ -15,6 +15,7 @@ from engine.jsontext import dump_json
 from engine.queues import Job, Queue
 from engine.reviews import Review
 from engine.store import Database
+from engine.tls import public_https
 
 _DEADLINE_S = 10
 _RETRIES_MIN = (1, 5, 30, 2 * 60, 12 * 60)
@@ -71,7 +72,7 @@ class Callbacks:
 
     async def work(self) -> None:
         """Deliver until cancelled."""
-        async with httpx.AsyncClient(timeout=None, trust_env=False) as http:
+        async with httpx.AsyncClient(verify=public_https(), timeout=None, trust_env=False) as http:
             await self.queue.work(lambda job: self._deliver(http, job), concurrency=4)
 
     async def _deliver(self, http: httpx.AsyncClient, job: Job) -> None:

@@ -3,6 +3,7 @@
 import re
 import socket
 import ssl
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -29,6 +30,12 @@ def tls_context(ca: Path | None, setting: str = "`ca`") -> ssl.SSLContext:
     except OSError as error:
         raise InputError(f"{setting} {ca} cannot be read: {error.strerror}") from None
     return context
+
+
+@cache
+def public_https() -> ssl.SSLContext:
+    """Shared, since reading the authorities is slow. For HTTP alone: httpx sets its ALPN."""
+    return tls_context(None)
 
 
 def cause_of(error: BaseException) -> str:

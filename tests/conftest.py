@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -39,6 +40,14 @@ def pytest_configure(config):
     os.environ["HF_HUB_CACHE"] = str(Path(empty.name, "hub"))
     os.environ["HF_HUB_OFFLINE"] = "1"
     os.environ["MICHIBAN_CACHE_DIR"] = str(Path(empty.name, "derived"))
+    # Its idle threads spin, in each of the many processes that the tests start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    """Otherwise every full garbage collection walks all the imported modules again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

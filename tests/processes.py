@@ -23,7 +23,7 @@ async def served(*flags, port, cwd, host="127.0.0.1"):
     with log.open("a") as stderr:
         process = await asyncio.create_subprocess_exec(*map(str, command), cwd=cwd, stderr=stderr)
     try:
-        async with httpx.AsyncClient(trust_env=False) as http:
+        async with httpx.AsyncClient(trust_env=False, verify=False) as http:
 
             async def ready():
                 assert process.returncode is None, log.read_text()

@@ -10,13 +10,13 @@ from connector.brokers.protocol import BrokerUnavailableError
 from connector.settings import ConnectorSettings
 from engine.errors import InputError
 from engine.jsontext import parse_json
-from engine.tls import tls_context
+from engine.tls import public_https, tls_context
 
 _DEADLINE_S = 10.0
 
 
 def open_client(settings: ConnectorSettings) -> httpx.AsyncClient:
-    trust = tls_context(settings.broker_ca, "broker_ca:")
+    trust = tls_context(settings.broker_ca, "broker_ca:") if settings.broker_ca else public_https()
     proxy = None
     if url := settings.broker_proxy:
         proxy = httpx.Proxy(url, ssl_context=trust if httpx.URL(url).scheme == "https" else None)

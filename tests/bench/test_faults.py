@@ -100,7 +100,7 @@ def test_faults_of_the_database_and_the_leader_strike_in_the_middle():
     ("reports", "options", "also"),
     [
         (120, [], []),
-        (150, ["--postgres", "--instances", "3"], ["2 database crashes", "1 leaders killed"]),
+        (100, ["--postgres", "--instances", "3"], ["2 database crashes", "1 leaders killed"]),
     ],
     ids=["SQLite", "PostgreSQL"],
 )

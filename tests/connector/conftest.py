@@ -41,7 +41,7 @@ async def city(request, tmp_path, town_area):
         url = REAL_BROKER
         if url is None:
             url = (await stack.enter_async_context(StandInBroker(mode=request.param))).url
-        http = await stack.enter_async_context(httpx.AsyncClient(trust_env=False))
+        http = await stack.enter_async_context(httpx.AsyncClient(trust_env=False, verify=False))
         # A type of its own keeps each test apart from whatever else a real broker holds.
         city = City(http, url.rstrip("/"), f"MichibanTest{uuid4().hex}", town_area, tmp_path)
         stack.push_async_callback(city.clean_up)

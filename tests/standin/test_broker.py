@@ -37,7 +37,7 @@ def notified_ids(receiver):
 async def running(mode="new", **options):
     async with (
         StandInBroker(mode, **options) as broker,
-        httpx.AsyncClient(base_url=broker.url + API, trust_env=False) as client,
+        httpx.AsyncClient(base_url=broker.url + API, trust_env=False, verify=False) as client,
     ):
         yield broker, client
 
@@ -192,7 +192,7 @@ async def test_the_process_prints_its_url_and_ends_cleanly():
     process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
     try:
         url = (await process.stdout.readline()).decode().strip()
-        async with httpx.AsyncClient(base_url=url + API, trust_env=False) as client:
+        async with httpx.AsyncClient(base_url=url + API, trust_env=False, verify=False) as client:
             new_mode_only = {**BRIDGE, "plan": {"type": "JsonProperty", "json": {}}}
             assert (await client.post("/entities", json=new_mode_only)).status_code == 201
     finally:

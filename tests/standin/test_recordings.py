@@ -209,7 +209,7 @@ async def test_the_stand_in_does_what_was_recorded(
     mode, outcomes = MODES[recorded_mode], Counter()
     async with (
         StandInBroker(mode, notification_timeout_s=1.5) as broker,
-        httpx.AsyncClient(base_url=broker.url, trust_env=False) as client,
+        httpx.AsyncClient(base_url=broker.url, trust_env=False, verify=False) as client,
     ):
         replay = Replay(scenario, mode, broker, client, [receiver, second_receiver])
         for step in recording["steps"]:

@@ -28,7 +28,9 @@ async def standin(stack):
 
 @pytest.fixture
 async def producer(stack, standin):
-    client = httpx.AsyncClient(base_url=f"{standin.url}/v2", headers=SCOPE, trust_env=False)
+    client = httpx.AsyncClient(
+        base_url=f"{standin.url}/v2", headers=SCOPE, trust_env=False, verify=False
+    )
     return await stack.enter_async_context(client)
 
 
