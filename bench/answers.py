@@ -15,9 +15,9 @@ from casework.enquiries import tables
 from casework.enquiries.answering import Answering
 from casework.enquiries.bodies import Audience, EnquiryBody
 from casework.enquiries.general import General
+from casework.enquiries.knowledge import Knowledge, Retrieval
 from casework.enquiries.settings import EnquirySettings
 from casework.enquiries.state import Outcome, State
-from casework.knowledge import Knowledge, Retrieval
 from casework.tables import SCHEMA
 from engine.asking import Models
 from engine.profiles import load_profile

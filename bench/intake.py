@@ -27,8 +27,8 @@ from aiohttp import web
 
 import connector.tables
 import engine.tables
-from connector.inbox import Inbox
-from connector.listener import PATH, SECRET_HEADER, Listener
+from connector.incoming.inbox import Inbox
+from connector.incoming.listener import PATH, SECRET_HEADER, Listener
 from connector.settings import ROAD_ROUTE, ConnectorSettings
 from engine.clock import format_time
 from engine.store import Database

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import commands
-from casework.knowledge import Hit, Knowledge
+from casework.enquiries.knowledge import Hit, Knowledge
 from casework.restriction import JST
 from michiban.bundled import SAMPLE_TOWN
 

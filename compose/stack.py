@@ -55,7 +55,7 @@ def provision(folder: Path) -> None:
     import psycopg
     from psycopg.sql import SQL, Identifier
 
-    from michiban import accounts
+    from michiban.access import accounts
     from michiban.settings import load_settings
     from michiban.state import StateFolder
 

@@ -14,15 +14,15 @@ from sqlalchemy import Connection, func, select
 
 from casework.tables import case_decisions, cases
 from connector.brokers import Subscription
-from connector.listener import SECRET_HEADER
+from connector.incoming.listener import SECRET_HEADER
+from connector.incoming.reconciliation import PAGE_SIZE
+from connector.incoming.subscriptions import Wanted
 from connector.outgoing.forms import properties
+from connector.outgoing.results import decision_urn, summary
 from connector.parts import Parts, subscription_id
 from connector.reading.forms import normalized
 from connector.reading.names import short_name
-from connector.reconciliation import PAGE_SIZE
-from connector.results import decision_urn, summary
 from connector.settings import Route
-from connector.subscriptions import Wanted
 from engine import clock, decisions, tables
 from engine.bodies import ResolveBody, read_body
 from engine.decisions import Decision

@@ -12,18 +12,18 @@ from sqlalchemy import Connection, func, select
 
 from connector.broker_reviews import BrokerReviews
 from connector.brokers import Subscription
+from connector.incoming.listener import PATH, SECRET_HEADER, Listener
+from connector.incoming.mqtt import MqttListener
+from connector.incoming.probes import probe_routes
+from connector.incoming.reconciliation import Reconciler
+from connector.incoming.screen import Screen
+from connector.incoming.subscriptions import Subscriptions, Wanted
 from connector.instances import WORD_ARRIVES_S, Onlooker, Relay
-from connector.listener import PATH, SECRET_HEADER, Listener
-from connector.mqtt import MqttListener
-from connector.outgoing import Outgoing
+from connector.outgoing.senders import Outgoing
 from connector.parts import Parts, subscription_id
-from connector.probes import probe_routes
 from connector.reading import Reader
-from connector.reconciliation import Reconciler
-from connector.screen import Screen
 from connector.sensors import Sensors
 from connector.settings import Route
-from connector.subscriptions import Subscriptions, Wanted
 from connector.tables import unreadable
 from connector.triage import Triage
 from engine.errors import StoreError

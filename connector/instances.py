@@ -13,8 +13,8 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
+from connector.incoming.subscriptions import Wanted
 from connector.parts import Parts
-from connector.subscriptions import Wanted
 from engine import clock
 from engine.errors import MichibanError, StoreError
 from engine.queues import Job, Queue

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from casework.desk import Desk
 from connector.brokers import Broker, Brokers
-from connector.inbox import Inbox, queue_key
+from connector.incoming.inbox import Inbox, queue_key
 from connector.routes import BoundRoute
 from connector.settings import ConnectorSettings, Route
 from engine.queues import Queue

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from connector.results import ResultFormat
+from connector.outgoing.results import ResultFormat
 from connector.settings import Route
 from engine.errors import InputError
 from engine.profiles import Profile

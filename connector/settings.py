@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from connector.mqtt_settings import MqttSettings
+from connector.incoming.mqtt_settings import MqttSettings
 from connector.reading import Reader
 from connector.reading.models import EntityMapping, default_inputs, mapping_of, shipped_model
 

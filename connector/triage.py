@@ -8,8 +8,8 @@ from functools import partial
 from sqlalchemy import Connection
 
 from casework.cases import Case, Report, find_case, record_repeat, rests_on, was_decided
-from connector import census
-from connector.inbox import Entry
+from connector.incoming import census
+from connector.incoming.inbox import Entry
 from connector.parts import Parts
 from connector.phoned import is_undelivered, without_echo
 from connector.reading import Reader

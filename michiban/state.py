@@ -20,7 +20,7 @@ from engine.callbacks import secret_of
 from engine.errors import InputError
 from engine.store import Database
 from engine.textfiles import read_text
-from michiban.fingerprints import check_secrets
+from michiban.access.fingerprints import check_secrets
 
 SCHEMAS = (
     engine.tables.SCHEMA,

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from bench.faults.fleet import Fleet
 from bench.faults.script import says_trapped
-from connector.listener import PATH
+from connector.incoming.listener import PATH
 
 # Dealt like cards, so that even a short run meets each fate.
 _FATES = ("drop", "double", "hold", *("pass",) * 9)

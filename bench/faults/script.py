@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 from typing import Any, Literal
 
-from michiban.sample_town.plan import AVENUES, STREETS, lon_lat
+from michiban.demo.sample_town.plan import AVENUES, STREETS, lon_lat
 
 type Entity = dict[str, Any]
 type Fault = Literal[

@@ -52,7 +52,7 @@ class Enquiries:
     ) -> None:
         """`knowledge` stands in for the folder that the settings name."""
         if knowledge is None and settings.pages:
-            from casework.knowledge import Knowledge
+            from casework.enquiries.knowledge import Knowledge
 
             knowledge = Knowledge(settings.pages)
         self._database = database

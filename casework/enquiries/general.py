@@ -11,10 +11,10 @@ from typing import Protocol
 from pydantic import BaseModel, ValidationError
 
 from casework.enquiries.bodies import Audience
+from casework.enquiries.knowledge import Hit, Retrieval
 from casework.enquiries.state import Json, Outcome, State
 from casework.enquiries.words import line
 from casework.guard import check
-from casework.knowledge import Hit, Retrieval
 from engine import clock
 from engine.errors import MichibanError, ModelError
 from engine.models.remote.chat_client import ChatClient, fenced

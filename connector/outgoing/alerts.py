@@ -10,8 +10,8 @@ from casework.restriction import restriction_of
 from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.outgoing.forms import properties, relationship
+from connector.outgoing.results import decision_urn
 from connector.parts import Parts
-from connector.results import decision_urn
 from connector.tables import alerts
 from engine import clock
 from engine.decisions import Decision

@@ -9,8 +9,8 @@ from casework.tables import case_decisions
 from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.outgoing.forms import properties, relationship
+from connector.outgoing.results import ResultFormat, corrections, decision_urn, summary
 from connector.parts import Parts
-from connector.results import ResultFormat, corrections, decision_urn, summary
 from engine import decisions
 from engine.clock import format_time
 from engine.decisions import Decision

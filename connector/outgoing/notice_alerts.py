@@ -11,8 +11,8 @@ from connector.brokers.idempotency import acting_for
 from connector.outgoing.alerts import alert_urn
 from connector.outgoing.courier import Courier, bound_route
 from connector.outgoing.forms import properties, relationship
+from connector.outgoing.results import decision_urn
 from connector.parts import Parts
-from connector.results import decision_urn
 from engine import clock
 
 

@@ -5,9 +5,9 @@ from sqlalchemy import Connection, select
 from casework.cases import Case, find_case, get_case
 from casework.phone import AS_TAKEN
 from casework.tables import cases, phone_reports
-from connector import census
 from connector.brokers import BrokerRefusedError
 from connector.brokers.idempotency import acting_for
+from connector.incoming import census
 from connector.outgoing.courier import Courier, bound_route, outbox
 from connector.outgoing.write_back import WriteBack
 from connector.parts import Parts

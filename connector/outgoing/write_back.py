@@ -9,9 +9,9 @@ from casework.cases import URGENT, Case, get_case
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.brokers.idempotency import acting_for
 from connector.outgoing.courier import Courier, bound_route, outbox
+from connector.outgoing.results import shows
 from connector.parts import Parts
 from connector.phoned import is_undelivered
-from connector.results import shows
 from connector.sensors.standing import most_pressing
 from engine import clock, decisions
 from engine.queues import Job

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from connector.inbox import Entry
+from connector.incoming.inbox import Entry
 from connector.reading.names import short_name
 from connector.settings import Route, Sensor
 from engine.clock import parse_time

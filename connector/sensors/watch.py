@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from casework.cases import Case, Report, find_case, was_decided
-from connector.inbox import Entry, queue_key
+from connector.incoming.inbox import Entry, queue_key
+from connector.incoming.reconciliation import Repair
 from connector.parts import Parts
 from connector.reading import Reader
-from connector.reconciliation import Repair
 from connector.routes import BoundRoute
 from connector.sensors import reports
 from connector.sensors.gauge import Gauge, with_reading, with_silence

@@ -17,7 +17,7 @@ from casework.views.figures import figures
 from casework.views.handover import handover
 from engine.access import Caller, RefusedError
 from engine.questions import Strict
-from michiban import accounts, tokens
+from michiban.access import accounts, tokens
 from michiban.api import reading
 from michiban.api.reading import body_of, id_of, query_of
 from michiban.api.replies import json_reply

@@ -8,10 +8,10 @@ from aiohttp import web
 
 from engine.access import Caller
 from engine.store import Database
+from michiban.access.sessions import Person, person_of
+from michiban.access.tokens import authenticate
 from michiban.api.browsers import Browsers
 from michiban.api.replies import refusal
-from michiban.sessions import Person, person_of
-from michiban.tokens import authenticate
 
 
 class RateLimit:

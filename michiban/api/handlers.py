@@ -14,12 +14,12 @@ from engine.bodies import DecideBody, FeedbackBody, ReplayBody, ResolveBody
 from engine.explain import as_text
 from engine.lookups import FactSources
 from engine.operations import Operations
+from michiban.access.sessions import Person
 from michiban.api import reading
 from michiban.api.facts import read_facts_request
 from michiban.api.reading import body_of, query_of
 from michiban.api.replies import error_reply, json_reply, text_reply
 from michiban.fact_choice import GEOSPATIAL_TYPES, usual_facts
-from michiban.sessions import Person
 
 type ClosuresInForce = Callable[[], Awaitable[list[dict[str, Any]]]]
 

@@ -26,7 +26,7 @@ def add(
     config: ConfigOption = None,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    from michiban import accounts
+    from michiban.access import accounts
 
     folder, hashed = folder_of(state, config, may_be_new=True), _new_hash()
     account = in_transaction(folder, lambda c: accounts.add(c, name, hashed, role))
@@ -40,7 +40,7 @@ def list_(
     """List the accounts."""
     from rich.table import Table
 
-    from michiban import accounts
+    from michiban.access import accounts
 
     known = in_transaction(folder_of(state, config), accounts.listed)
     if as_json:
@@ -57,7 +57,7 @@ def list_(
 @app.command()
 def password(name: _Name, state: StateOption = None, config: ConfigOption = None) -> None:
     """Set a new password and end the account's sessions. A disabled account works again."""
-    from michiban import accounts
+    from michiban.access import accounts
 
     folder = folder_of(state, config)
     before = in_transaction(folder, lambda c: accounts.named(c, name))
@@ -70,7 +70,7 @@ def password(name: _Name, state: StateOption = None, config: ConfigOption = None
 @app.command()
 def disable(name: _Name, state: StateOption = None, config: ConfigOption = None) -> None:
     """End an account's sessions, and refuse its sign-ins."""
-    from michiban import accounts
+    from michiban.access import accounts
 
     account = in_transaction(folder_of(state, config), lambda c: accounts.disable(c, name))
     err.print(printable(f"disabled {account.name}; its open cases wait for someone to take them"))
@@ -78,7 +78,7 @@ def disable(name: _Name, state: StateOption = None, config: ConfigOption = None)
 
 def _new_hash() -> str:
     """Never from an argument, which the shell's history and the list of processes would show."""
-    from michiban import passwords
+    from michiban.access import passwords
 
     if sys.stdin.isatty():
         asked = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)

@@ -16,7 +16,7 @@ def unreadable(
     state: StateOption = None, config: ConfigOption = None, as_json: JsonFlag = False
 ) -> None:
     """List the notifications that could not be read, oldest first. --json has whole bodies."""
-    from connector.unreadable import kept
+    from connector.incoming.unreadable import kept
     from engine.clock import format_time
 
     found = on_log(state, config, lambda database, _: database.read(kept))

@@ -24,7 +24,7 @@ def serve(
     import asyncio
 
     from engine.errors import InputError, MichibanError
-    from michiban import accounts
+    from michiban.access import accounts
     from michiban.cli.running import on_signal, run_until_stopped
     from michiban.service import hosting
     from michiban.settings import load_settings

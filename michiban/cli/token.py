@@ -16,7 +16,7 @@ from michiban.cli.stored import folder_of, in_transaction
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from michiban.tokens import Token
+    from michiban.access.tokens import Token
 
 app = typer.Typer(help="Create, list, rotate and revoke API tokens.", no_args_is_help=True)
 
@@ -56,7 +56,7 @@ def create(
     config: ConfigOption = None,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
-    from michiban import tokens
+    from michiban.access import tokens
 
     token = tokens.Token(
         client=client,
@@ -77,7 +77,7 @@ def list_(
     """List the tokens, without their secrets."""
     from rich.table import Table
 
-    from michiban import tokens
+    from michiban.access import tokens
 
     known = in_transaction(folder_of(state, config), tokens.listed)
     if as_json:
@@ -104,7 +104,7 @@ def rotate(
     config: ConfigOption = None,
 ) -> None:
     """Revoke a token and print a new one with the same rights and expiry."""
-    from michiban import tokens
+    from michiban.access import tokens
 
     def work(connection: "Connection") -> str:
         found = _chosen(connection, which, client)
@@ -128,7 +128,7 @@ def revoke(
     config: ConfigOption = None,
 ) -> None:
     """Revoke a token, or all of a client's."""
-    from michiban import tokens
+    from michiban.access import tokens
 
     def work(connection: "Connection") -> list[str]:
         found = _chosen(connection, which, client)
@@ -145,7 +145,7 @@ def callback_secret(
     client: _Client, state: StateOption = None, config: ConfigOption = None
 ) -> None:
     """Print the secret that a client's callbacks are signed with."""
-    from michiban import tokens
+    from michiban.access import tokens
 
     folder = folder_of(state, config)
     if all(token.client != client for token in in_transaction(folder, tokens.listed)):
@@ -154,7 +154,7 @@ def callback_secret(
 
 
 def _chosen(connection: "Connection", which: str | None, client: str | None) -> "list[Token]":
-    from michiban import tokens
+    from michiban.access import tokens
 
     if bool(which) == bool(client):
         raise InputError("give either a token's id or --client NAME")

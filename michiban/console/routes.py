@@ -8,7 +8,7 @@ from aiohttp import web
 from casework.settings import CaseSettings
 from casework.states import QUEUES
 from engine.access import Caller
-from michiban import accounts
+from michiban.access import accounts
 from michiban.api import GATE
 from michiban.api.replies import json_reply
 from michiban.console.health import Strip

@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import Field
 
 from engine.questions import Strict
-from michiban import accounts, names, passwords, sessions
+from michiban.access import accounts, names, passwords, sessions
 from michiban.api.browsers import same_secret
 from michiban.api.gate import Gate, RateLimit, too_many, unauthorized
 from michiban.api.reading import body_of

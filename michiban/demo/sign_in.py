@@ -8,7 +8,7 @@ import webbrowser
 from functools import partial
 from os import environ
 
-from michiban import accounts, passwords
+from michiban.access import accounts, passwords
 from michiban.cli.output import err
 from michiban.service import Service
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from connector.brokers import Broker, BrokerRefusedError, Brokers, BrokerUnavailableError, Page
 from connector.diagnosis import Inspector
-from connector.listener import PATH
+from connector.incoming.listener import PATH
 from connector.parts import subscription_id
 from connector.reading import Reader
 from connector.settings import Route

@@ -12,10 +12,10 @@ from aiohttp import web
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from connector.listener import SECRET_HEADER
-from connector.mqtt_session import tls_context
-from connector.mqtt_settings import address
-from connector.probes import PROBE_PATH, probe_routes
+from connector.incoming.listener import SECRET_HEADER
+from connector.incoming.mqtt_session import tls_context
+from connector.incoming.mqtt_settings import address
+from connector.incoming.probes import PROBE_PATH, probe_routes
 from connector.reading.shipped import CONTEXTS
 from engine.errors import InputError
 from michiban.service import own_url

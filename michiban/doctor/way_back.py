@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 
 from connector.brokers import Subscription
-from connector.listener import SECRET_HEADER
+from connector.incoming.listener import SECRET_HEADER
 from engine.errors import MichibanError
 from michiban.doctor.broker import BrokerChecks
 from michiban.doctor.findings import Finding

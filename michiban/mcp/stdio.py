@@ -3,9 +3,9 @@
 from mcp.server.stdio import stdio_server
 
 from engine.access import Caller
+from michiban.access.tokens import authenticate
 from michiban.mcp.server import UnauthorizedError, build_server
 from michiban.mcp.tools import Backend, refuse_test_token
-from michiban.tokens import authenticate
 
 
 async def serve_stdio(backend: Backend, token: str) -> None:

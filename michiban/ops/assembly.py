@@ -18,7 +18,7 @@ from casework.phone import Phone
 from casework.tables import cases
 from connector.brokers import Brokers
 from connector.connector import Connector
-from connector.inbox import Inbox
+from connector.incoming.inbox import Inbox
 from connector.parts import Parts, subscription_id
 from connector.routes import BoundRoute
 from engine.audit.retention import retain
@@ -38,9 +38,9 @@ from michiban.core import Core
 from michiban.mcp.http import mcp_route
 from michiban.mcp.tools import Backend
 from michiban.ops.metrics import Metrics
+from michiban.ops.warmup import Warmup
 from michiban.road_office import RoadOffice, Worker, open_road_office
 from michiban.settings import Settings
-from michiban.warmup import Warmup
 
 # A probe must get its answer even when the database gives none.
 DATABASE_ANSWERS_S = 3.0

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from engine.errors import InputError, StoreError
 from engine.store.postgres import Postgres
-from michiban.fingerprints import check_secrets
+from michiban.access.fingerprints import check_secrets
 from michiban.state import SCHEMAS, StateFolder
 from michiban.storage.rows import TABLES, Counts, copy_rows, count_rows
 

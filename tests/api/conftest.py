@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from michiban import tokens
+from michiban.access import tokens
 from michiban.bundled import SAMPLE_TOWN
 from michiban.service import running_service
 from michiban.settings import Settings

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
-from michiban import accounts
+from michiban.access import accounts
 from michiban.api.case_routes import CASE_ROUTES
 from michiban.api.exports import EXPORT_ROUTES
 

@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 
 from engine import clock
 from engine.errors import InputError
-from michiban import accounts, passwords, sessions, tables
+from michiban import tables
+from michiban.access import accounts, passwords, sessions
 from michiban.cli import app
 from michiban.console.sign_in import FAILURES_FOR_A_NAME, PATH
 

@@ -75,7 +75,7 @@ def test_creating_rotating_and_revoking_act_at_once(api):
 def test_an_expired_token_is_refused_until_rotated_with_a_new_expiry(api, monkeypatch):
     state = api.core.state.path
     secret = token(state, "create", "--client", "visitor", "--expires", "1h")
-    monkeypatch.setattr("michiban.tokens.now", lambda: now() + timedelta(hours=1))
+    monkeypatch.setattr("michiban.access.tokens.now", lambda: now() + timedelta(hours=1))
     assert api.outcome("GET /v1/profiles", token=secret) == UNAUTHORIZED
     with pytest.raises(InputError, match="--expires"):
         token(state, "rotate", secret)

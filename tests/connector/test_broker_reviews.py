@@ -1,6 +1,6 @@
 import pytest
 
-from connector.results import decision_urn
+from connector.outgoing.results import decision_urn
 from engine.errors import InputError
 from tests.connector.support import SECRET, TRAPPED
 from tests.waiting import eventually

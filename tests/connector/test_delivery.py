@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.outgoing.courier import Courier
 from connector.outgoing.forms import locations, properties
-from connector.results import shows
+from connector.outgoing.results import shows
 from engine.errors import InputError
 from engine.queues import Queue
 from engine.tables import jobs

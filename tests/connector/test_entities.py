@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from casework.restriction import restriction_of
-from connector.notifications import NotificationReader
+from connector.incoming.notifications import NotificationReader
 from connector.reading import Reader
 from connector.reading.shipped import CONTEXTS
 from connector.reports import report_of

@@ -10,9 +10,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from typer.testing import CliRunner
 
-from connector import unreadable
-from connector.inbox import Inbox
-from connector.listener import Listener
+from connector.incoming import unreadable
+from connector.incoming.inbox import Inbox
+from connector.incoming.listener import Listener
 from connector.settings import ROAD_ROUTE, ConnectorSettings, Route
 from engine import clock
 from engine.errors import StoreError

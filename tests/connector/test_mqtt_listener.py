@@ -11,7 +11,7 @@ from paho.mqtt.publish import multiple
 from pydantic import ValidationError
 
 from bench.mosquitto import Mosquitto
-from connector.mqtt import MqttListener, unwrap
+from connector.incoming.mqtt import MqttListener, unwrap
 from connector.settings import ConnectorSettings
 from engine.errors import InputError, StoreError
 from tests.waiting import eventually

@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 import pytest
 
-from connector import census
 from connector.brokers import BrokerRefusedError, BrokerUnavailableError
 from connector.brokers.ngsi_ld import NgsiLd
+from connector.incoming import census
 from engine import clock
 from engine.queues import retry_stuck, stuck_jobs
 from tests.connector.support import STREET, TRAPPED, WORKS
@@ -126,7 +126,7 @@ async def test_after_shadow_mode_results_appear_but_nothing_old_alerts(city, mon
         assert await found(city, "Decision", ref) == []
         assert "triage" not in await city.read(ref)
         # Until the entity is older than what a sweep of recent changes reads.
-        monkeypatch.setattr("connector.reconciliation._OVERLAP", timedelta())
+        monkeypatch.setattr("connector.incoming.reconciliation._OVERLAP", timedelta())
         modified_at = clock.now()
 
         async def read_past():

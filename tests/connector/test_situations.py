@@ -238,7 +238,7 @@ def test_personal_values_are_blanked_wherever_a_body_is_cut():
 
 
 async def test_reconciliation_pages(city, monkeypatch):
-    monkeypatch.setattr("connector.reconciliation.PAGE_SIZE", 4)
+    monkeypatch.setattr("connector.incoming.reconciliation.PAGE_SIZE", 4)
     refs = [await city.create(location=None, description=f"{WORKS}{n}") for n in range(10)]
     async with city.serving():
         for ref in refs:

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from michiban import accounts, passwords
+from michiban.access import accounts, passwords
 from tests.api.conftest import _speaking
 
 PASSWORD = "a long night of rain"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bench import retrieval
-from casework.knowledge import Knowledge
+from casework.enquiries.knowledge import Knowledge
 from engine.errors import InputError
 from michiban.bundled import SAMPLE_TOWN
 

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from michiban import tokens
+from michiban.access import tokens
 from michiban.core import proven_profiles
 from michiban.service import running_service
 from michiban.settings import Settings

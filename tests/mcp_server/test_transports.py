@@ -8,7 +8,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from casework.cases import get_case
 from engine.errors import InputError
-from michiban import tokens
+from michiban.access import tokens
 from michiban.api.reading import MAX_BODY_BYTES
 from michiban.cli.mcp import mcp
 from michiban.mcp.stdio import serve_stdio

@@ -23,7 +23,7 @@ def geojson(folder, name):
 
 
 def test_the_committed_files_are_what_the_generator_makes(tmp_path):
-    subprocess.run([sys.executable, "-m", "michiban.sample_town", tmp_path], check=True)
+    subprocess.run([sys.executable, "-m", "michiban.demo.sample_town", tmp_path], check=True)
     assert roads(tmp_path) == roads(SAMPLE_TOWN)
     assert "Fictional" in roads(tmp_path)[0]
     for name in ("flood", "shelters", "underpasses", "emergency-roads", "reports"):

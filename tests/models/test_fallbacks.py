@@ -14,11 +14,12 @@ from engine.models import Reply
 from engine.models.keywords import KeywordModel
 from engine.pauses import FAILURES, OUTAGES, OutageError
 from engine.profiles import load_profile
-from michiban import core, service, warmup
+from michiban import core, service
 from michiban.bundled import PROFILES, SAMPLE_TOWN
 from michiban.demo.stage import set_stage
 from michiban.doctor.models import check_models
 from michiban.features import read_features
+from michiban.ops import warmup
 from michiban.settings import Settings, load_settings
 from tests.processes import free_port
 from tests.waiting import eventually

@@ -10,11 +10,12 @@ from functools import partial
 import pytest
 
 from casework.desk import Desk
-from connector.screen import DangerWords
+from connector.incoming.screen import DangerWords
 from engine.facts import Known, fact_from_json
 from engine.models.matching import fold, weigh
 from engine.tables import decisions, jobs
-from michiban import bundled, tokens
+from michiban import bundled
+from michiban.access import tokens
 from michiban.core import proven_profiles
 from michiban.service import hosting
 from michiban.settings import Settings

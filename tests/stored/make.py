@@ -19,12 +19,12 @@ from casework.bodies import NoteBody, ResolveCaseBody, StateBody
 from casework.cases import find_case
 from casework.enquiries.bodies import EnquiryBody
 from casework.phone import PhoneBody
-from connector.listener import PATH, SECRET_HEADER
+from connector.incoming.listener import PATH, SECRET_HEADER
 from connector.settings import ROAD_ROUTE
 from engine import model_versions
 from engine.access import Caller
 from engine.bodies import DecideBody, FeedbackBody, ResolveBody
-from michiban import accounts, sessions, tokens
+from michiban.access import accounts, sessions, tokens
 from michiban.bundled import SAMPLE_TOWN
 from michiban.demo.stage import build_sample_area
 from michiban.service import running_service

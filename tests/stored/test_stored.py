@@ -11,7 +11,7 @@ import pytest
 from casework.bodies import StateBody
 from engine.audit.ledger import Ledger
 from engine.audit.verify import verify
-from michiban import accounts, tokens
+from michiban.access import accounts, tokens
 from michiban.service import running_service
 from michiban.standin import StandInBroker
 from michiban.state import StateFolder

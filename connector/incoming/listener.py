@@ -5,8 +5,8 @@ import logging
 
 from aiohttp import web
 
-from connector.inbox import Inbox
-from connector.notifications import MAX_BODY_BYTES
+from connector.incoming.inbox import Inbox
+from connector.incoming.notifications import MAX_BODY_BYTES
 from connector.reading.shipped import served_contexts
 from connector.settings import ConnectorSettings
 from engine.errors import StoreError

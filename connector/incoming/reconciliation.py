@@ -17,10 +17,10 @@ from sqlalchemy import Connection
 
 from casework.cases import Case, Report, find_cases
 from casework.restriction import restriction_of
-from connector import census
 from connector.brokers import Page
-from connector.census import Progress
-from connector.inbox import Entry, queue_key
+from connector.incoming import census
+from connector.incoming.census import Progress
+from connector.incoming.inbox import Entry, queue_key
 from connector.parts import Parts
 from connector.phoned import without_echo
 from connector.reading import Reader

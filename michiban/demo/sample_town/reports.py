@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from michiban.sample_town.plan import Place
+from michiban.demo.sample_town.plan import Place
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from engine import clock
 from engine.access import Caller
 from engine.errors import StoreError
 from engine.store import Database
-from michiban import accounts, tables
+from michiban import tables
+from michiban.access import accounts
+from michiban.access.tokens import ROLES
 from michiban.tables import sessions
-from michiban.tokens import ROLES
 
 # An open console keeps its session: one that signed out at 3 a.m. would sound no alarm.
 IDLE = timedelta(hours=16)

@@ -1,5 +1,5 @@
 """The city's manuals and FAQs: which passages may be shown, and which really answer."""
 
-from casework.knowledge.search import Hit, Knowledge, Retrieval
+from casework.enquiries.knowledge.search import Hit, Knowledge, Retrieval
 
 __all__ = ["Hit", "Knowledge", "Retrieval"]

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from casework.knowledge.front_matter import fold
-from casework.knowledge.pages import Page, Passage
-from casework.knowledge.words import Word
+from casework.enquiries.knowledge.front_matter import fold
+from casework.enquiries.knowledge.pages import Page, Passage
+from casework.enquiries.knowledge.words import Word
 
 # What a question asks for, and what a passage must then hold.
 _WANTED = (

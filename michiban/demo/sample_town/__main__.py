@@ -1,12 +1,12 @@
-"""`python -m michiban.sample_town DIR` writes the town's files."""
+"""`python -m michiban.demo.sample_town DIR` writes the town's files."""
 
 import argparse
 from pathlib import Path
 
-from michiban.sample_town.files import write_town
+from michiban.demo.sample_town.files import write_town
 
 parser = argparse.ArgumentParser(
-    prog="python -m michiban.sample_town", description="Write the fictional sample town."
+    prog="python -m michiban.demo.sample_town", description="Write the fictional sample town."
 )
 parser.add_argument("folder", type=Path, metavar="DIR")
 try:

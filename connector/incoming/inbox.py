@@ -12,8 +12,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from connector import unreadable
-from connector.notifications import Notification, NotificationReader
+from connector.incoming import unreadable
+from connector.incoming.notifications import Notification, NotificationReader
 from connector.settings import ConnectorSettings, Route
 from connector.tables import received
 from engine import clock

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from casework.knowledge.evidence import Entry, select
-from casework.knowledge.front_matter import Audience, fold
-from casework.knowledge.pages import Page
-from casework.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
-from casework.knowledge.words import Words
+from casework.enquiries.knowledge.evidence import Entry, select
+from casework.enquiries.knowledge.front_matter import Audience, fold
+from casework.enquiries.knowledge.pages import Page
+from casework.enquiries.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
+from casework.enquiries.knowledge.words import Words
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, InputError, Problem
 from engine.textfiles import read_text

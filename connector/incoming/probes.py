@@ -5,7 +5,7 @@ from collections import deque
 
 from aiohttp import web
 
-from connector.listener import PATH, SECRET_HEADER
+from connector.incoming.listener import PATH, SECRET_HEADER
 
 # Below the listener's path, so that it takes the same way through a proxy.
 PROBE_PATH = PATH + "/probe/"

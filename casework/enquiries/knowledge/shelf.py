@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from casework.knowledge.front_matter import Audience, fold, salvage
-from casework.knowledge.pages import Page, read_page
+from casework.enquiries.knowledge.front_matter import Audience, fold, salvage
+from casework.enquiries.knowledge.pages import Page, read_page
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, Problem
 from engine.hints import quoted

@@ -10,7 +10,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from casework.knowledge.front_matter import FrontMatter, read_front_matter
+from casework.enquiries.knowledge.front_matter import FrontMatter, read_front_matter
 from engine.documents import MAX_BYTES
 from engine.textfiles import read_text
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
+from casework.enquiries.knowledge import vocabulary
+from casework.enquiries.knowledge.front_matter import fold
 from casework.guard.analyser import dictionary
-from casework.knowledge import vocabulary
-from casework.knowledge.front_matter import fold
 
 type Kind = Literal["number", "name", "noun", "light", "other"]
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from connector.notifications import Unreadable
+from connector.incoming.notifications import Unreadable
 from connector.tables import unreadable
 from engine import clock
 

@@ -14,7 +14,7 @@ from engine.access import ALL_RIGHTS, Caller, Right
 from engine.clock import format_time, now
 from engine.errors import InputError
 from engine.store import Database
-from michiban import names
+from michiban.access import names
 from michiban.tables import accounts, tokens
 
 ROLES: Mapping[str, frozenset[Right]] = {

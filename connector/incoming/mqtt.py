@@ -6,9 +6,9 @@ import hmac
 import logging
 from collections.abc import Callable
 
-from connector.listener import SECRET_HEADER
-from connector.mqtt_session import Session, tls_context
-from connector.notifications import MAX_BODY_BYTES
+from connector.incoming.listener import SECRET_HEADER
+from connector.incoming.mqtt_session import Session, tls_context
+from connector.incoming.notifications import MAX_BODY_BYTES
 from connector.parts import Parts
 from engine.errors import InputError, StoreError
 from engine.jsontext import LimitError, dump_json, parse_json

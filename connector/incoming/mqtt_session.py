@@ -11,7 +11,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from connector.mqtt_settings import MqttSettings, address
+from connector.incoming.mqtt_settings import MqttSettings, address
 from engine.errors import InputError
 
 _KEEPALIVE_S = 15

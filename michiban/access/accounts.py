@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Row, select
 
 from engine.clock import format_time, now
 from engine.errors import InputError
-from michiban import names, passwords
+from michiban.access import names, passwords
+from michiban.access.tokens import ROLES as RIGHTS
 from michiban.tables import accounts, sessions, tokens
-from michiban.tokens import ROLES as RIGHTS
 
 ROLES = ("operator", "reviewer", "reader")
 

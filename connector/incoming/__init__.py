@@ -1,0 +1,1 @@
+"""What comes from the broker: notifications, the inbox, and asking for what was never notified."""
