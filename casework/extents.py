@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from engine.facts import Fact, Known
 
-_METRES_PER_DEGREE = 111_000
+METRES_PER_DEGREE = 111_195
 # A closure reaches past its drawing, to the next junctions.
 _MARGIN_M = 500
 _LENGTHS = ("detour_m", "cut_off_m", "walk_m", "walk_cut_off_m")
@@ -57,9 +57,13 @@ def reach_of(geometry: Any, facts: Mapping[str, Fact]) -> Box | None:
         return _EVERYWHERE
     longest_m = max(values.get(name) or 0 for values in routed for name in _LENGTHS)
     section_m = max(values.get("closed_m") or 0 for values in routed)
-    lat = (longest_m + section_m + _MARGIN_M) / _METRES_PER_DEGREE
-    lon = lat / max(math.cos(math.radians(box.north)), 0.01)
-    return Box(box.west - lon, box.south - lat, box.east + lon, box.north + lat)
+    return widened(box, longest_m + section_m + _MARGIN_M)
+
+
+def widened(box: Box, metres: float) -> Box:
+    up = metres / METRES_PER_DEGREE
+    across = up / max(math.cos(math.radians(box.north)), 0.01)
+    return Box(box.west - across, box.south - up, box.east + across, box.north + up)
 
 
 def _positions(coordinates: Any) -> Iterator[tuple[float, float]]:

@@ -1,19 +1,22 @@
-"""Whether two drawings on the map are of the same spot. Plane geometry does at this scale."""
+"""How near drawings on the map are to each other. Plane geometry does at this scale."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from casework.extents import Box, box_of
+import shapely
+from shapely.errors import ShapelyError
+from shapely.geometry.base import BaseGeometry
+
+from casework.extents import METRES_PER_DEGREE, Box, box_of, widened
 
 type Position = tuple[float, float]
 
-_METRES_PER_DEGREE = 111_195
 # A longer section or a wider area can hold several blockages.
 SPOT_M = 1_000
-SPOT_DEGREES = SPOT_M / _METRES_PER_DEGREE
+SPOT_DEGREES = SPOT_M / METRES_PER_DEGREE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +59,35 @@ def gap_m(a: Shape, b: Shape) -> float:
 
 def around(shape: Shape, metres: float) -> Box:
     """What the box of any shape meets whose gap to this one is at most `metres`."""
-    box, up = shape.box, metres / _METRES_PER_DEGREE
-    across = up / max(math.cos(math.radians(box.north)), 0.01)
-    return Box(box.west - across, box.south - up, box.east + across, box.north + up)
+    return widened(shape.box, metres)
+
+
+def moved_m(before: Sequence[float], box: Box) -> float:
+    """How far the side of a box that moved most has moved."""
+    scales = (math.cos(math.radians(box.north)), 1.0) * 2
+    sides = zip(before, box, scales, strict=True)
+    return max(abs(a - b) * scale for a, b, scale in sides) * METRES_PER_DEGREE
+
+
+class Ruler:
+    """Measures from any part of one geometry to any part of others."""
+
+    def __init__(self, geometry: Any, latitude: float) -> None:
+        self._scale = (METRES_PER_DEGREE * math.cos(math.radians(latitude)), METRES_PER_DEGREE)
+        self._place = self._drawn(geometry)
+
+    def within(self, geometry: Any, metres: float) -> bool:
+        drawn = self._drawn(geometry)
+        return drawn is not None and bool(shapely.dwithin(self._place, drawn, metres))
+
+    def _drawn(self, geometry: Any) -> BaseGeometry | None:
+        if (box := box_of(geometry)) is None:
+            return None
+        try:
+            drawn = shapely.geometry.shape(geometry)
+        except (ShapelyError, ValueError, TypeError, AttributeError, LookupError):
+            drawn = shapely.box(*box)
+        return shapely.transform(drawn, lambda positions: positions * self._scale)
 
 
 def _paths(coordinates: Any) -> Iterator[list[Position]]:
@@ -81,7 +110,7 @@ def _is_position(value: Any) -> bool:
 
 def _offset(origin: Position, to: Position) -> Position:
     east = (to[0] - origin[0]) * math.cos(math.radians(origin[1]))
-    return east * _METRES_PER_DEGREE, (to[1] - origin[1]) * _METRES_PER_DEGREE
+    return east * METRES_PER_DEGREE, (to[1] - origin[1]) * METRES_PER_DEGREE
 
 
 def _metres(a: Position, b: Position) -> float:

@@ -16,7 +16,7 @@ from casework.enquiries.state import Outcome, Spot, State
 from casework.enquiries.words import OPEN, line, say
 from casework.guard import check
 from engine.asking import Models, NoInputError, model_state
-from engine.errors import MichibanError, ModelError
+from engine.errors import ModelError
 from engine.models import Reply
 from engine.profiles import Profile
 from engine.store import Database
@@ -151,22 +151,16 @@ async def _guarded(outcome: Outcome) -> Outcome:
     if not outcome.lines:
         return outcome
     text = "\n".join(outcome.lines)
-    try:
-        verdict = await asyncio.to_thread(check, text, outcome.sources)
-    except MichibanError as error:
-        logger.warning("the send guard cannot run: %s", error)
-        blocked = {"text": text}
-    else:
-        if not verdict.blocked:
-            return outcome
-        blocked = {"text": text, **verdict.to_json()}
+    verdict = await asyncio.to_thread(check, text, outcome.sources)
+    if not verdict.blocked:
+        return outcome
     return replace(
         outcome,
         state=replace(outcome.state, confirmed=()),
         lines=(),
         citations=(),
         reasons=[*outcome.reasons, "blocked"],
-        retrieved=outcome.retrieved | {"blocked": blocked},
+        retrieved=outcome.retrieved | {"blocked": {"text": text, **verdict.to_json()}},
     )
 
 

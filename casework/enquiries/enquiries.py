@@ -16,8 +16,9 @@ from casework.desk import Desk
 from casework.enquiries import log
 from casework.enquiries.answering import Answering
 from casework.enquiries.bodies import EnquiryBody
-from casework.enquiries.general import General, Pages
+from casework.enquiries.general import General
 from casework.enquiries.handing import ROUTE, Handing, keep_numbers
+from casework.enquiries.knowledge import Knowledge
 from casework.enquiries.places import Places
 from casework.enquiries.settings import EnquirySettings
 from casework.enquiries.state import Json, Outcome, State
@@ -46,20 +47,14 @@ class Enquiries:
         settings: EnquirySettings,
         *,
         places: Places | None = None,
-        knowledge: Pages | None = None,
         chat: ChatClient | None = None,
         stale: Callable[[], object] = lambda: False,
     ) -> None:
-        """`knowledge` stands in for the folder that the settings name."""
-        if knowledge is None and settings.pages:
-            from casework.enquiries.knowledge import Knowledge
-
-            knowledge = Knowledge(settings.pages)
         self._database = database
         self._desk = desk
         self._settings = settings
         self._handing = Handing(database, desk, decider)
-        general = General(knowledge, chat)
+        general = General(Knowledge(settings.pages) if settings.pages else None, chat)
         self._answering = Answering(database, models, settings, places, general, stale)
         self.queue = self._handing.queue
 

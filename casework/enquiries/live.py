@@ -1,32 +1,26 @@
 """What is on record about the roads now: published closures, and reports that are not."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-import shapely
-from shapely.errors import ShapelyError
-from shapely.geometry import shape
-from shapely.geometry.base import BaseGeometry
 from sqlalchemy import Connection, select
 
 from casework import closures, states
 from casework.cases import REVIEW, Case, case_of, geometry_of
-from casework.enquiries.reading import fold
 from casework.enquiries.state import Json, Spot
 from casework.exports.words import name_of
-from casework.extents import box_of
+from casework.nearness import Ruler
 from casework.restriction import restriction_of
 from casework.reviewing import is_pending
+from casework.spelling import fold
 from casework.tables import cases
 from casework.tables import closures as closure_rows
 from casework.views.listing import text_of, time_of
 from engine import clock
 
-_METRES_PER_DEGREE = 111_195
 # Beyond this, a name that several places share means another of them.
 _NAMESAKE_M = 500
 # Passing a report on completes its case, but has not cleared the road.
@@ -75,7 +69,7 @@ class Live:
 
     def closures_at(self, spot: Spot, metres: float) -> list[tuple[Closure, bool]]:
         """With whether each is only near the place. Its own come first."""
-        ruler, found = _Ruler(spot), []
+        ruler, found = Ruler(spot.geometry, spot.point[1]), []
         for each in self.closures:
             named = names(each.name, spot.name) or fold(each.name) == fold(spot.name)
             if named and (not spot.shared or ruler.within(each.geometry, _NAMESAKE_M)):
@@ -90,7 +84,7 @@ class Live:
         return any(each.modes and names(each.name, spot.name) for each in others)
 
     def unconfirmed_at(self, spot: Spot, metres: float) -> list[Case]:
-        ruler = _Ruler(spot)
+        ruler = Ruler(spot.geometry, spot.point[1])
         return [
             case
             for case in self.unconfirmed
@@ -151,25 +145,3 @@ def _closure(connection: Connection, row: Any, now: datetime) -> Closure:
         valid_to=said.valid_to if dated else None,
         in_doubt=over or (pending and (case.action == REVIEW or not row.modes)),
     )
-
-
-class _Ruler:
-    """Plane metres around one place."""
-
-    def __init__(self, spot: Spot) -> None:
-        across = math.cos(math.radians(spot.point[1]))
-        self._scale = (_METRES_PER_DEGREE * across, _METRES_PER_DEGREE)
-        self._place = self._drawn(spot.geometry)
-
-    def within(self, geometry: Any, metres: float) -> bool:
-        drawn = self._drawn(geometry)
-        return drawn is not None and bool(shapely.dwithin(self._place, drawn, metres))
-
-    def _drawn(self, geometry: Any) -> BaseGeometry | None:
-        if (box := box_of(geometry)) is None:
-            return None
-        try:
-            drawn = shape(geometry)
-        except (ShapelyError, ValueError, TypeError, AttributeError, LookupError):
-            drawn = shapely.box(*box)
-        return shapely.transform(drawn, lambda positions: positions * self._scale)

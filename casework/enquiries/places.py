@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from casework.enquiries.live import Closure, names
-from casework.enquiries.reading import fold
 from casework.enquiries.state import Spot
 from casework.extents import point_of
+from casework.spelling import fold
 
 
 class Place(Protocol):

@@ -5,12 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from casework.restriction import CARS, WALKERS
+from casework.spelling import fold, plain
 
-_KANA = str.maketrans(
-    {chr(code): chr(code - 0x60) for code in range(ord("ァ"), ord("ン") + 1)}
-    | dict.fromkeys("ヶヵケが", "け")
-    | {"ガ": "け", "・": ""}
-)
 _PASSING = re.compile(
     r"通れ|とおれ|渡れ|わたれ|(?<!連れて)(?<!持って)行け[るま]|走れ|歩け[るま]"
     r"|通行(?:でき|出来|可|は)|[通渡]って(?:も|いい)"
@@ -84,58 +80,53 @@ _THANKS = re.compile(
 _YES = re.compile(r"(?:はい|ええ|うん|そうです|それです|yes|yeah|right|correct|\W)+")
 
 
-def fold(text: str) -> str:
-    """The same for any width, case and spacing, and for hiragana and katakana."""
-    return "".join(_plain(text).split()).translate(_KANA)
-
-
 def language_of(text: str) -> str | None:
     """None when the text does not tell. A Japanese name does not make a question Japanese."""
-    plain = _plain(text)
-    if len(re.findall(r"[a-z]{2,}", plain)) >= 2 and not re.search(
-        r"[すかはをの][。?、]|ます", plain
+    said = plain(text)
+    if len(re.findall(r"[a-z]{2,}", said)) >= 2 and not re.search(
+        r"[すかはをの][。?、]|ます", said
     ):
         return "en"
-    return "ja" if re.search(r"[ぁ-ヺ一-鿿]", plain) else None
+    return "ja" if re.search(r"[ぁ-ヺ一-鿿]", said) else None
 
 
 def mode_of(text: str) -> str | None:
-    found = [mode for mode, pattern in _MODES.items() if pattern.search(_plain(text))]
+    found = [mode for mode, pattern in _MODES.items() if pattern.search(plain(text))]
     return found[0] if len(found) == 1 else None
 
 
 def asks_to_pass(text: str) -> bool:
-    return bool(_PASSING.search(_plain(text)))
+    return bool(_PASSING.search(plain(text)))
 
 
 def asks_road_state(text: str) -> bool:
-    plain = _plain(text)
-    return asks_to_pass(text) or bool(_ROAD_STATE.search(plain) and not _OF_RULES.search(plain))
+    said = plain(text)
+    return asks_to_pass(text) or bool(_ROAD_STATE.search(said) and not _OF_RULES.search(said))
 
 
 def asks_what_is_closed(text: str) -> bool:
-    return bool(_ANY_CLOSED.search(_plain(text)))
+    return bool(_ANY_CLOSED.search(plain(text)))
 
 
 def is_thanks(text: str) -> bool:
-    return bool(_THANKS.fullmatch(_plain(text)))
+    return bool(_THANKS.fullmatch(plain(text)))
 
 
 def is_general(text: str) -> bool:
-    return bool(_IN_GENERAL.search(_plain(text)))
+    return bool(_IN_GENERAL.search(plain(text)))
 
 
 def tells_of_blockage(text: str) -> bool:
     """Whether the enquirer is also reporting something."""
-    return bool(_TELLS.search(_plain(text)))
+    return bool(_TELLS.search(plain(text)))
 
 
 def is_bare(text: str, names: Iterable[str] = ()) -> bool:
     """Whether, but for the names, it only asks "and now?" or "and on foot?"."""
-    plain = _plain(text)
+    said = plain(text)
     for name in filter(None, names):
-        plain = plain.replace(_plain(name), " ")
-    return not _SMALL_TALK.sub("", plain)
+        said = said.replace(plain(name), " ")
+    return not _SMALL_TALK.sub("", said)
 
 
 def strange_names(text: str, known: Iterable[str]) -> list[str]:
@@ -155,17 +146,13 @@ def strange_names(text: str, known: Iterable[str]) -> list[str]:
 
 def choice_in(text: str, among: int) -> int | None:
     """The number that the text picks, counted from 1. It may be none of those offered."""
-    plain = _plain(text).strip()
-    if among == 1 and _YES.fullmatch(plain):
+    said = plain(text)
+    if among == 1 and _YES.fullmatch(said):
         return 1
-    found = _CHOICE.search(plain)
-    if not found or not is_bare(plain[: found.start()] + " " + plain[found.end() :]):
+    found = _CHOICE.search(said)
+    if not found or not is_bare(said[: found.start()] + " " + said[found.end() :]):
         return None
     word = found[1]
     if word.isdecimal():
         return int(word)
     return _ORDINALS.index(word) + 1 if word.isascii() else int(unicodedata.numeric(word))
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()

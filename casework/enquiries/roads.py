@@ -7,10 +7,10 @@ from datetime import datetime
 from statistics import fmean
 
 from casework.enquiries.live import Closure, Live
-from casework.enquiries.reading import fold
 from casework.enquiries.state import Outcome, Spot, State
 from casework.enquiries.words import EXTENTS, SIDES, line, say
 from casework.restriction import JST
+from casework.spelling import fold
 
 
 def about(spot: Spot, state: State, live: Live, metres: float, *, stale: bool) -> Outcome:
@@ -39,7 +39,8 @@ def about(spot: Spot, state: State, live: Live, metres: float, *, stale: bool) -
         caveats.append(line("cannot say" if reasons else "no promise", lang))
     as_of = line("as of", lang, _time(live.at, lang))
     # The guard holds the sentences to the record itself, written out apart from them.
-    record = [spot.name, f"{live.at.astimezone(JST):%Y-%m-%d %H:%M}", *map(_record, found)]
+    record = [spot.name, f"{live.at.astimezone(JST):%Y-%m-%d %H:%M}"]
+    record += [_record(each) for each, _ in found]
     return Outcome(
         state=replace(state, confirmed=[f"{as_of} {fact}" for fact in facts]),
         lines=[*([as_of] if facts else []), *facts, *caveats],
@@ -88,8 +89,7 @@ def _sentence(closure: Closure, spot: Spot, lang: str | None, *, nearby: bool) -
     return (" " if lang == "en" else "").join(parts)
 
 
-def _record(found: tuple[Closure, bool]) -> str:
-    closure, _ = found
+def _record(closure: Closure) -> str:
     extent = EXTENTS[_extent(closure)]
     period = (closure.valid_from, closure.valid_to)
     times = [f"{each.astimezone(JST):%Y-%m-%d %H:%M}" for each in period if each]

@@ -38,14 +38,7 @@ _WRONG = (states.REJECTED, states.NOTHING_FOUND)
 
 
 class Notices:
-    """Make it before any report is decided, and run `work` beside the other workers:
-
-        drafter = settings.models.get(settings.notice_drafter or "")
-        notices = Notices(
-            database, desk, settings, shadow=settings.shadow,
-            drafter=drafter.section if drafter else None,
-            send_alert=connector.send_alert if connector else None,
-        )
+    """Make it before any report is decided, and run `work` beside the other workers.
 
     A change of a case only queues a job; without channels, not even that.
     """

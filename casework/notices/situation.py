@@ -1,8 +1,6 @@
 """What is known about a case that a notice may tell, and when it contradicts what one told."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,10 +14,11 @@ from casework.cases import PHONE, REJECT, URGENT, Case, geometry_of
 from casework.deciding import Handling
 from casework.extents import Box, box_of, point_of
 from casework.keeper import latest_decision, says_open
-from casework.nearness import gap_m, shape_of
+from casework.nearness import gap_m, moved_m, shape_of
 from casework.notices.records import ALARMS, CLOSURE, REOPENING, RESIDENTS
 from casework.restriction import CARS, restriction_of
 from casework.reviewing import is_pending
+from casework.spelling import fold
 from casework.tables import case_decisions
 from engine import clock, tables
 from engine.decisions import Decision
@@ -31,7 +30,6 @@ _SENTENCE = re.compile(r"。|ました|ません|です|解除|[人害]は?な�
 # Smaller changes leave a notice as good as it was.
 _MOVED_M = 30
 _LONGER_M, _LONGER_SHARE = 100, 0.2
-_METRES_PER_DEGREE = 111_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +104,7 @@ def closed_by_another(connection: Connection, now: Situation) -> bool:
     in_force = closures.snapshot(connection, closures.current_version(connection))
     here = now.point and shape_of({"type": "Point", "coordinates": list(now.point)})
     for each in in_force.closures.values():
-        if now.road and _plain(each["name"] or "") == _plain(now.road):
+        if now.road and fold(each["name"] or "") == fold(now.road):
             return True
         if here and (there := shape_of(each["geometry"])) and gap_m(here, there) <= _MOVED_M:
             return True
@@ -188,8 +186,8 @@ def contradictions(topic: str, stated: Mapping[str, Any], now: Situation) -> lis
     periods = zip(stated.get("period", ()), current.get("period", ()), strict=False)
     modes = (stated.get("modes"), current.get("modes"))
     checks = {
-        "road": stated.get("road") and now.road and _plain(stated["road"]) != _plain(now.road),
-        "place": stated.get("box") and now.box and _moved_m(stated["box"], now.box) > _MOVED_M,
+        "road": stated.get("road") and now.road and fold(stated["road"]) != fold(now.road),
+        "place": stated.get("box") and now.box and moved_m(stated["box"], now.box) > _MOVED_M,
         "extent": None not in modes and modes[0] != modes[1],
         "period": any(told and known and told != known for told, known in periods),
         "detour": _detour_fails(stated, now),
@@ -226,16 +224,6 @@ def _detour_fails(stated: Mapping[str, Any], now: Situation) -> bool:
     if told_m is None or now.detour_m is None:
         return False
     return now.detour_m - told_m > max(_LONGER_M, told_m * _LONGER_SHARE)
-
-
-def _moved_m(told: list[float], box: Box) -> float:
-    scales = (math.cos(math.radians(box.north)), 1.0) * 2
-    sides = zip(told, box, scales, strict=True)
-    return max(abs(a - b) * scale for a, b, scale in sides) * _METRES_PER_DEGREE
-
-
-def _plain(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).lower().split())
 
 
 def _values(decision: Decision, name: str) -> Mapping[str, Any]:

@@ -178,19 +178,21 @@ async def test_mail_never_falls_back_to_plain(receivers):
     assert re.match("never.*STARTTLS", await failure(section))
 
 
-async def test_a_refused_recipient_holds_up_no_other():
+async def test_a_refused_recipient_holds_up_no_other(caplog):
     good, gone, full = (f"{name}@city.example" for name in ("good", "gone", "full"))
     with MailReceiver() as mail:
         mail.refusals = {gone: "550 unknown", full: "452 full"}
         assert (await failure(mail.settings(to=gone))).startswith("never")
         assert (await failure(mail.settings(to=full))).startswith("again")
-        assert gone in await send(mail.settings(to=[good, gone], audience="residents"))
+        await send(mail.settings(to=[good, gone], audience="residents"))
+        assert gone in caplog.text
         assert good.encode() not in mail.envelopes.pop().content
         channel = open_channel(read(mail.settings(to=[good, full])))
         for _ in range(4):
             with pytest.raises(MichibanError, match=r"full@city\.example \(452\)"):
                 await channel.send(NOTICE)
-        assert full in await channel.send(NOTICE)
+        await channel.send(NOTICE)
+        assert f"refused {full} (452)" in caplog.text
         assert [each.rcpt_tos for each in mail.envelopes] == [[good]]
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from casework.enquiries.knowledge.front_matter import fold
 from casework.enquiries.knowledge.pages import Page, Passage
 from casework.enquiries.knowledge.words import Word
+from casework.spelling import plain
 
 # What a question asks for, and what a passage must then hold.
 _WANTED = (
@@ -49,7 +49,7 @@ class Entry:
 def select(entries: Sequence[Entry], question: str, asked: Sequence[Word]) -> list[Entry]:
     """Those that answer, in the given order; none if two pages disagree."""
     needed = [word for word in asked if word.kind != "light"]
-    answering = [entry for entry in entries if _answers(entry, fold(question), needed)]
+    answering = [entry for entry in entries if _answers(entry, plain(question), needed)]
     if _conflict(answering):
         return []
     covered = {entry: sum(word.form in entry.counts for word in asked) for entry in answering}
@@ -65,7 +65,7 @@ def _answers(entry: Entry, question: str, needed: Sequence[Word]) -> bool:
     # A single word in passing does not make a passage about it.
     if len(forms) == 1 and entry.counts[needed[0].form] < 2:
         return False
-    text = fold("\n".join((entry.page.front.title, *entry.passage.headings, entry.passage.text)))
+    text = plain("\n".join((entry.page.front.title, *entry.passage.headings, entry.passage.text)))
     return (
         set(_quantities(needed)) <= _offered(entry)
         and all(name in text for name in _PLACE.findall(question))
@@ -100,7 +100,7 @@ def _disagree(one: Entry, other: Entry) -> bool:
             found["" if unit[:1].isdigit() else unit].add(number)
     if any(_apart(amounts[0][unit], amounts[1][unit]) for unit in amounts[0].keys() & amounts[1]):
         return True
-    texts = [fold(entry.passage.text) for entry in (one, other)]
+    texts = [plain(entry.passage.text) for entry in (one, other)]
     if any(bool(re.search(s, texts[0])) != bool(re.search(s, texts[1])) for s in _STANCES):
         return True
     # Under like headings, each naming something that the other does not: two places, say.

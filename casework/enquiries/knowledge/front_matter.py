@@ -1,20 +1,19 @@
 """The block at the top of a page, read as people type it."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
+from casework.enquiries.bodies import Audience
 from casework.restriction import JST
+from casework.spelling import plain
 from engine.documents import Document
 from engine.documents.parsing import parse
 from engine.errors import FileError, Problem
 from engine.hints import did_you_mean, quoted
-
-type Audience = Literal["residents", "staff"]
 
 _BLOCK = re.compile(r"(\s*)[-－]{3,}[^\S\n]*\n(.*?)^(?:[-－]{3,}|\.{3})[^\S\n]*$", re.S | re.M)
 _KEY = re.compile(r"^(\w[\w-]*)[^\S\n]*[:：][^\S\n]*", re.M)
@@ -56,10 +55,6 @@ class FrontMatter:
     language: str | None
 
 
-def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().casefold()
-
-
 def read_front_matter(text: str, file: str, *, name: str) -> tuple[FrontMatter, str]:
     """The front matter and the body below it. `name` stands in for a missing id."""
     block = _BLOCK.match(text)
@@ -73,7 +68,7 @@ def read_front_matter(text: str, file: str, *, name: str) -> tuple[FrontMatter, 
     data, lines = parse(above + yaml, file=file, as_json=False)
     values = _values(Document(file=file, data=data, lines=lines))
     front = FrontMatter(
-        id=values.get("id", fold(name)),
+        id=values.get("id", plain(name)),
         title=values["title"],
         revised=values["revised"].date(),
         starts=values.get("valid_from", values["revised"]),
@@ -88,14 +83,14 @@ def read_front_matter(text: str, file: str, *, name: str) -> tuple[FrontMatter, 
 
 def salvage(text: str) -> set[str]:
     """The ids that a page which cannot be read may be meant to replace."""
-    text = fold(text)
+    text = plain(text)
     found = re.findall(r"^\W*(?:id|supe\w+) *[:=](.*(?:\n+(?: +| *- ).*)*)", text, re.M)
     parts = {part.strip(" -'\"") for value in found for part in re.split(r"[\n,、\[\]#]", value)}
     return {name for part in parts for name in (part, *part.split())} - {""}
 
 
 def _key(word: str) -> str:
-    word = fold(word).replace("-", "_")
+    word = plain(word).replace("-", "_")
     return _KEYS.get(word, word)
 
 
@@ -131,12 +126,12 @@ def _text(value: object) -> str:
 
 def _names(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
-    parts = (part for item in items for part in re.split("[,、]", fold(_text(item))))
+    parts = (part for item in items for part in re.split("[,、]", plain(_text(item))))
     return tuple(name for part in parts if (name := part.strip(" []")))
 
 
 def _moment(value: object, *, end: bool = False) -> datetime:
-    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", fold(_text(value)).upper())
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", plain(_text(value)).upper())
     if found := _DATE.fullmatch(re.sub("[−‐ー]", "-", text)):
         era, count, year, month, day, half, hour, minute = found.groups()
         year = _ERAS[era] + int(count.replace("元", "1")) if era else int(year)
@@ -162,14 +157,14 @@ def _areas(value: object) -> tuple[str, ...]:
 
 
 def _language(value: object) -> str:
-    text = fold(_text(value))
+    text = plain(_text(value))
     if found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", _LANGUAGES.get(text, text)):
         return found[1]
     raise ValueError(f"{quoted(text)} is not a language code such as ja or en")
 
 
 _READERS: dict[str, Callable[[object], object]] = {
-    "id": lambda value: fold(_text(value)),
+    "id": lambda value: plain(_text(value)),
     "title": _text,
     "revised": _moment,
     "valid_from": _moment,

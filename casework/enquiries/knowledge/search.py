@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from casework.enquiries.bodies import Audience
 from casework.enquiries.knowledge.evidence import Entry, select
-from casework.enquiries.knowledge.front_matter import Audience, fold
 from casework.enquiries.knowledge.pages import Page
 from casework.enquiries.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
 from casework.enquiries.knowledge.words import Words
+from casework.spelling import plain
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, InputError, Problem
 from engine.textfiles import read_text
@@ -79,7 +80,7 @@ class _Index:
         if not page.front.areas:
             return True
         if area:
-            return fold(area) in page.front.areas
+            return plain(area) in page.front.areas
         asked = f" {' '.join(self.forms(question))} "
         names = (" ".join(self.forms(name)) for name in page.front.areas)
         return any(name and f" {name} " in asked for name in names)
@@ -134,7 +135,7 @@ class Knowledge:
         path = self._folder / SYNONYMS
         shelf = read_shelf(listing.keys() - {path})
         try:
-            text = fold(read_text(path, max_bytes=MAX_BYTES)) if path in listing else ""
+            text = plain(read_text(path, max_bytes=MAX_BYTES)) if path in listing else ""
         except FileError as error:
             return _Index(replace(shelf, problems=shelf.problems + error.problems))
         lines = (line.partition("#")[0] for line in text.splitlines())

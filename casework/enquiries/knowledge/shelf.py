@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from casework.enquiries.knowledge.front_matter import Audience, fold, salvage
+from casework.enquiries.bodies import Audience
+from casework.enquiries.knowledge.front_matter import salvage
 from casework.enquiries.knowledge.pages import Page, read_page
+from casework.spelling import plain
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, Problem
 from engine.hints import quoted
@@ -86,7 +88,7 @@ def read_shelf(paths: Iterable[Path]) -> Shelf:
 
 
 def _names(page: Page) -> set[str]:
-    return {page.front.id, fold(page.path.name), fold(page.path.stem)}
+    return {page.front.id, plain(page.path.name), plain(page.path.stem)}
 
 
 def _warn(page: Page, message: str) -> Problem:
@@ -94,7 +96,7 @@ def _warn(page: Page, message: str) -> Problem:
 
 
 def _may_replace(path: Path) -> set[str]:
-    stem = fold(path.stem)
+    stem = plain(path.stem)
     names = {stem, re.sub(r"[-_. (]+[rv]?\d[-_.\d)]*$", "", stem)}
     with suppress(OSError), path.open("rb") as file:
         raw = file.read(MAX_BYTES)

@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any, Literal
 
 from casework.enquiries.knowledge import vocabulary
-from casework.enquiries.knowledge.front_matter import fold
 from casework.guard.analyser import dictionary
+from casework.spelling import plain
 
 type Kind = Literal["number", "name", "noun", "light", "other"]
 
@@ -64,7 +64,7 @@ def _empty_words() -> frozenset[str]:
 
 
 def _split(text: str) -> Iterator[Word]:
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", fold(text)).replace("’", "'")
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", plain(text)).replace("’", "'")
     for run in _RUN.findall(text):
         if re.fullmatch(r"[\d.]+", run):
             yield from (Word(n, "number") for n in re.findall(r"\d+(?:\.\d+)?", run))

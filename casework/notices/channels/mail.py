@@ -39,14 +39,14 @@ class Mail:
         # By notice: rounds so far, and who has it. Losing this only sends a second copy.
         self._partly_sent: dict[str, tuple[int, set[str]]] = {}
 
-    async def send(self, message: Message) -> str | None:
+    async def send(self, message: Message) -> None:
         rounds, reached = self._partly_sent.get(message.id, (0, set()))
         waiting = [to for to in dict.fromkeys(self._settings.to) if to not in reached]
         refused = await self._submit(self._compose(message), waiting)
         reached = reached | (set(waiting) - refused.keys())
         self._partly_sent.pop(message.id, None)
         if not refused:
-            return None
+            return
         listed = ", ".join(f"{address} ({code})" for address, code in refused.items())
         remark = f"the mail server refused {listed}"
         put_off = any(code < 500 for code in refused.values())
@@ -57,7 +57,6 @@ class Mail:
             raise MichibanError(remark)
         # It counts as sent: those who have it must get its correction.
         _log.warning("notice %s: %s", header_id(message.id), remark)
-        return remark
 
     async def aclose(self) -> None:
         """No connection outlasts a `send`."""

@@ -18,8 +18,8 @@ class Message:
 
 
 class Channel(Protocol):
-    async def send(self, message: Message) -> str | None:
-        """Return once the server has taken it, with a remark if some recipients go without.
+    async def send(self, message: Message) -> None:
+        """Return once the server has taken it.
 
         InputError: it will never work as it is. Any other MichibanError: try again.
         """
