@@ -69,6 +69,7 @@ services:
     depends_on:
       postgres: {condition: service_healthy}
 
+  # Carries the notices for staff.
   mosquitto:
     <<: *lasting
     image: eclipse-mosquitto:2.0.22
@@ -82,7 +83,7 @@ services:
         install -m 600 /mosquitto/config/acl /mosquitto/data/acl
         mosquitto_passwd -U /mosquitto/data/logins
         exec mosquitto -c /mosquitto/config/mosquitto.conf
-    networks: [notifications]
+    networks: [notices]
     volumes:
       - ./mosquitto:/mosquitto/config:ro
       - mosquitto:/mosquitto/data
@@ -110,11 +111,10 @@ services:
     platform: linux/amd64
     # Without -experimental it loses notifications of batches.
     command: [-dbhost, mongo, -experimental]
-    networks: [default, entities, notifications]
+    networks: [default, entities]
     ports: ["127.0.0.1:${ORION_PORT:-1026}:1026"]
     depends_on:
       mongo: {condition: service_healthy}
-      mosquitto: {condition: service_healthy}
     healthcheck:
       <<: *checks
       test: [CMD, curl, -fsS, --noproxy, "*", "http://127.0.0.1:1026/ngsi-ld/ex/v1/version"]
@@ -142,7 +142,7 @@ services:
     command: [michiban, serve]
     environment:
       MICHIBAN_CONFIG: /srv/secrets/michiban/michiban.yaml
-    networks: [default, database, notifications, routing]
+    networks: [default, database, notices, routing]
     ports: ["127.0.0.1:${CONSOLE_PORT:-8080}:8080"]
     stop_grace_period: 1m
     volumes:
@@ -152,6 +152,7 @@ services:
       - michiban-secrets:/srv/secrets/michiban:ro
     depends_on:
       provision: {condition: service_completed_successfully}
+      mosquitto: {condition: service_healthy}
       orion: {condition: service_healthy}
       valhalla: {condition: service_healthy}
     healthcheck:
@@ -209,7 +210,7 @@ networks:
   dashboard:
   database: {internal: true}
   entities: {internal: true}
-  notifications: {internal: true}
+  notices: {internal: true}
   routing: {internal: true}
 
 volumes:

@@ -16,7 +16,7 @@ ACCOUNT = "operator"
 SECRETS = {
     "michiban": ("database", "mqtt", "console"),
     "postgres": ("superuser",),
-    "mosquitto": ("orion",),
+    "mosquitto": ("reader",),
     "grafana": ("database", "admin", "key"),
 }
 # All that Grafana can read: no report text, no names of people, no secrets. Unlike views, grants
@@ -41,7 +41,7 @@ def init(settings: Path, folder: Path, area: Path) -> None:
         for service, names in SECRETS.items()
         for name in names
     }
-    logins = f"michiban:{made['michiban_mqtt']}\norion:{made['mosquitto_orion']}\n"
+    logins = f"michiban:{made['michiban_mqtt']}\nreader:{made['mosquitto_reader']}\n"
     _write(folder / "mosquitto/logins", logins)
     _write(folder / "michiban/michiban.yaml", Template(read_text(settings)).safe_substitute(made))
     if not area.exists():

@@ -48,7 +48,7 @@ def test_every_address_is_on_a_shared_network(services):
     calls = {
         "michiban": settings,
         "provision": re.search("database: .*", settings)[0],
-        "orion": re.search("mqtt_broker_url: .*", settings)[0] + " mongo:27017",
+        "orion": re.search("public_url: .*", settings)[0] + " mongo:27017",
         "grafana": source.read_text(),
         "drill": " ".join(services["drill"]["command"]),
     }

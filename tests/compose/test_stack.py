@@ -3,12 +3,16 @@
 import json
 import re
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
+from queue import Queue
 
 import httpx
 import psycopg
 import pytest
 from paho.mqtt import MQTTException, publish
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 from psycopg.rows import dict_row
 from ruamel.yaml import YAML
 
@@ -42,6 +46,10 @@ def bring_up(rig):
     rig.complete("provision")
     rig.wait_healthy("orion", ["stack", "probe", rig.services["orion"]["healthcheck"]["test"][-1]])
     rig.wait_healthy("valhalla")
+    # A session that lasts, so that Mosquitto keeps the drill's notices for it.
+    with reader(rig) as (client, _):
+        client.subscribe("michiban/#", qos=1)
+        client.publish("michiban/notices", "a reader cannot publish", qos=1).wait_for_publish(30)
     rig.start("michiban")
     rig.wait_healthy("michiban")
     assert f"{REPORTS} of {REPORTS} reports have their result" in rig.complete("drill")
@@ -49,6 +57,22 @@ def bring_up(rig):
 
 def secret(stack, service, name):
     return stack.file(service, f"/srv/secrets/{service}/{name}").read_text().strip()
+
+
+@contextmanager
+def reader(stack):
+    """The client, and a queue of the payloads that it receives."""
+    heard = Queue()
+    client = Client(CallbackAPIVersion.VERSION2, "reader", clean_session=False)
+    client.on_message = lambda _client, _data, message: heard.put(message.payload)
+    client.username_pw_set("reader", secret(stack, "mosquitto", "reader"))
+    client.connect("127.0.0.1", stack.ports["mosquitto"])
+    client.loop_start()
+    try:
+        yield client, heard
+    finally:
+        client.disconnect()
+        client.loop_stop()
 
 
 def as_grafana(stack):
@@ -107,12 +131,19 @@ def test_detours_come_from_the_valhalla_service(stack):
     assert not [row for row in drives if row["drive"].get("detail", "").startswith("route")]
 
 
-def test_notifications_come_through_mosquitto_which_wants_a_login(stack):
+def test_the_broker_notifies_over_http(stack):
     url = f"http://127.0.0.1:{stack.ports['orion']}/ngsi-ld/v1/subscriptions"
     [subscription] = httpx.get(url, trust_env=False).json()
-    assert subscription["notification"]["endpoint"]["uri"].startswith("mqtt://orion:")
+    notification = subscription["notification"]
+    assert notification["endpoint"]["uri"] == f"http://127.0.0.1:{stack.ports['michiban']}/notify"
+    assert (notification["status"], notification["timesSent"] >= REPORTS) == ("ok", True)
     with as_michiban(stack) as database:
         assert database.execute("SELECT count(*) FROM received").fetchone()[0] >= REPORTS
+
+
+def test_notices_come_through_mosquitto_which_wants_a_login(stack):
+    with reader(stack) as (_, heard):
+        assert json.loads(heard.get(timeout=30))["urgent"] is True
     with pytest.raises(MQTTException, match="uthori"):
         publish.single("michiban/x", hostname="127.0.0.1", port=stack.ports["mosquitto"])
 
