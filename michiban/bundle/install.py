@@ -88,11 +88,18 @@ def install(bundle: Path, target: Path, *, compiled: bool = True) -> Path:
         _environment(release / "venv", wheels, compiled=compiled)
         for part in ("weights", "cache", ABOUT):
             _copy(bundle, names, part, release)
+    kept = [part for part in _OPERATORS_OWN if (target / part).exists()]
     for part in _OPERATORS_OWN:
-        if (target / part).exists():
+        if part in kept:
             print(f"Kept {target / part}.", file=sys.stderr)
         else:
             _copy(bundle, names, part, target)
+    if SETTINGS in kept and "profiles" not in kept and (target / "profiles").exists():
+        print(
+            f"warning: the bundle's profiles apply only if {target / SETTINGS} "
+            "has the line `profiles: profiles`",
+            file=sys.stderr,
+        )
     return _command(target, release)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.models.embedded import weights as model_weights
+from engine.plugins import fact_modules
 from engine.profiles import Profile
 from facts_geo.manifest import read_manifest
 from michiban.bundle import install, wheels
@@ -47,6 +48,7 @@ def make_bundle(
             shutil.copytree(profiles, new / "profiles", ignore=shutil.ignore_patterns(".*"))
         say("Collecting the wheels, at the tested versions. This can take minutes.")
         wheels.collect(new / "wheels", plugins)
+        require_modules(proven.values(), new / "wheels")
         say("Learning the profiles' examples, so that the first start is quick.")
         _learn(carried, proven.values(), new / "cache")
         settings = _SETTINGS + ("profiles: profiles\n" if profiles else "")
@@ -63,6 +65,20 @@ def seal(folder: Path) -> dict[str, Any]:
     lines = (f"{install.sha256(path)}  {path.relative_to(folder).as_posix()}\n" for path in files)
     (folder / install.SUMS).write_bytes("".join(lines).encode())
     return about | {"bytes": sum(path.stat().st_size for path in files)}
+
+
+def require_modules(profiles: Iterable[Profile], folder: Path) -> None:
+    """A profile that is proven here would stop the start there, if its plugin stayed behind."""
+    used = {fact.type: profile.id for profile in profiles for fact in profile.facts}
+    for entry in metadata.entry_points(group="michiban.facts"):
+        if entry.dist is None or wheels.holds(folder, entry.dist.name):
+            continue
+        for fact_type in fact_modules()[entry.name].types:
+            if fact_type.name in used:
+                raise InputError(
+                    f"the profile '{used[fact_type.name]}' needs the fact type '{fact_type.name}' "
+                    f"of {entry.dist.name}: add that package with --with"
+                )
 
 
 def _learn(weights: model_weights.Weights, profiles: Iterable[Profile], cache: Path) -> None:

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from michiban.bundled import DATA
 
 # The checkout, or the folder of an installed copy that stands for it.
 _ROOT = DATA.parent
-CONSTRAINTS = _ROOT / "constraints.txt"
+_CONSTRAINTS = _ROOT / "constraints.txt"
 _WHEEL_METADATA = ("METADATA", "WHEEL", "entry_points.txt")
 _LAST_LINES = 15
 
@@ -29,13 +30,27 @@ def collect(folder: Path, plugins: Sequence[str]) -> None:
     """pip's own settings choose the index. It builds a wheel of whatever has only an sdist."""
     with tempfile.TemporaryDirectory(prefix="michiban-wheels-") as scratch:
         wheel = [*_pip(Path(scratch, "pip")), "wheel", "--disable-pip-version-check"]
-        own = own_wheel(Path(scratch, "own"), wheel)
+        own = _own_wheel(Path(scratch, "own"), wheel)
         # pip goes too, since a Python without ensurepip has nothing else to install with.
-        wanted = [str(own), "pip", *plugins]
-        _run([*wheel, "--wheel-dir", str(folder), "--constraint", str(CONSTRAINTS), "--", *wanted])
+        wanted = [str(own), "pip", *map(_requirement, plugins)]
+        _run([*wheel, "--wheel-dir", str(folder), "--constraint", str(_CONSTRAINTS), "--", *wanted])
 
 
-def own_wheel(folder: Path, pip_wheel: Sequence[str]) -> Path:
+def holds(folder: Path, package: str) -> bool:
+    names = (wheel.name.partition("-")[0] for wheel in folder.glob("*.whl"))
+    return _normal(package) in map(_normal, names)
+
+
+def _normal(package: str) -> str:
+    return re.sub(r"[-_.]+", "_", package).lower()
+
+
+def _requirement(plugin: str) -> str:
+    """pip would take a folder's bare name for somebody's package on the index."""
+    return str(Path(plugin).resolve()) if os.path.exists(plugin) else plugin  # noqa: PTH110
+
+
+def _own_wheel(folder: Path, pip_wheel: Sequence[str]) -> Path:
     """The code that is running, never a package of the same name from an index."""
     folder.mkdir(parents=True)
     if (_ROOT / "pyproject.toml").is_file():

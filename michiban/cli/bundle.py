@@ -16,7 +16,7 @@ def bundle(
     ] = None,
     plugins: Annotated[
         list[str] | None,
-        typer.Option("--with", metavar="PACKAGE", help="A plugin, as pip names it. Repeatable."),
+        typer.Option("--with", metavar="PACKAGE", help="A plugin, by name or path. Repeatable."),
     ] = None,
     weights: Annotated[
         Path | None,

@@ -8,8 +8,10 @@ from functools import partial
 import pytest
 
 from engine.errors import InputError, MichibanError, NotReadyError
+from engine.profiles import load_profiles
 from michiban.bundle import install, wheels
-from michiban.bundle.making import make_bundle, seal
+from michiban.bundle.making import make_bundle, require_modules, seal
+from michiban.bundled import PROFILES
 
 make = partial(make_bundle, say=print)
 
@@ -55,6 +57,18 @@ def test_a_failed_upgrade_leaves_the_old_release_working(without_pip, tmp_path, 
     with pytest.raises(install.RefusedError, match="could not be installed"):
         install.install(sealed(tmp_path / "2", "two"), tmp_path / "target")
     assert output(command) == "oneone a b\n"
+
+
+def test_an_upgrade_says_when_the_kept_settings_may_not_name_its_profiles(
+    without_pip, tmp_path, capsys
+):
+    install.install(sealed(tmp_path / "1"), tmp_path / "target")
+    (tmp_path / "2/profiles").mkdir(parents=True)
+    (tmp_path / "2/profiles/own.yaml").touch()
+    install.install(sealed(tmp_path / "2"), tmp_path / "new")
+    assert "warning" not in capsys.readouterr().err
+    install.install(tmp_path / "2", tmp_path / "target")
+    assert "`profiles: profiles`" in capsys.readouterr().err
 
 
 def other_python(bundle):
@@ -107,6 +121,26 @@ def test_a_bundle_that_fails_leaves_nothing(tmp_path, town_area):
     with pytest.raises(NotReadyError, match="weights folder"):
         make(tmp_path / "out", area=town_area, weights=tmp_path / "nowhere")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_modules_that_the_profiles_use_must_be_among_the_wheels(tmp_path):
+    profiles = load_profiles([PROFILES]).values()
+    (tmp_path / "michiban_gauges-1.0.0-py3-none-any.whl").touch()
+    with pytest.raises(InputError, match=r"'road_closure' needs the fact type .* with --with"):
+        require_modules(profiles, tmp_path)
+    require_modules([], tmp_path)
+    (tmp_path / "Michiban-0.1.0-py3-none-any.whl").touch()
+    require_modules(profiles, tmp_path)
+    assert wheels.holds(tmp_path, "michiban-gauges")
+
+
+def test_a_plugins_folder_is_not_looked_for_on_the_index(tmp_path, monkeypatch):
+    (tmp_path / "gauges").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(wheels, "_own_wheel", lambda *_: "own.whl")
+    monkeypatch.setattr(wheels, "_run", (commands := []).append)
+    wheels.collect(tmp_path, ["gauges", "other>=1"])
+    assert commands[-1][-2:] == [str(tmp_path / "gauges"), "other>=1"]
 
 
 def test_it_says_what_collecting_wheels_needs(tmp_path, monkeypatch):
