@@ -45,7 +45,8 @@ def _geometry(geometry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _time(text: str) -> str:
-    if (moment := clock.parse_time(text, zone=JST)) is None:
+    moment = clock.parse_time(text, zone=JST)
+    if moment is None or not 2000 <= moment.year < 3000:
         raise ValueError("must be an ISO 8601 time, such as 2026-09-01T21:30")
     return clock.format_time(moment)
 

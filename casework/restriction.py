@@ -50,6 +50,8 @@ _WRITTEN_TIME = re.compile(
     r"(令和|R)?((?<=[和R])\d\d?|20\d\d)[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?\(.\))?"
     r"(?:[T ]*(\d\d?)[:時](?:(\d\d?)分?)?)?"
 )
+# Some sources write this year for "no end". Its last hours do not exist in JST.
+_NEVER = "9999"
 _ON_FOOT = re.compile(
     r"(?:歩行者|徒歩)[^。、.]{0,8}?(?:通行可能?(?:です|[。、.)]|$)|通行できます|通れます|を?除く)"
     r"|pedestrians (?:can|may) (?:still )?pass"
@@ -84,6 +86,7 @@ def restriction_of(entity: Mapping[str, Any]) -> Restriction:
         else:
             modes = frozenset()
     start, end = _text(entity, "validFrom"), _text(entity, "validTo")
+    end = "" if end.startswith(_NEVER) else end
     valid_from, valid_to = _moment(start, last=False), _moment(end, last=True)
     # An end such as 未定 or 当面の間 is open, but a date that cannot be read may have passed.
     if (start and not valid_from) or (re.search(r"\d", end) and not valid_to):
@@ -111,7 +114,7 @@ def _text(entity: Mapping[str, Any], name: str) -> str:
 def _moment(text: str, *, last: bool) -> datetime | None:
     """A time as an office writes it: in JST unless it names a zone. A day has a `last` second."""
     if not (found := _WRITTEN_TIME.fullmatch(text)):
-        return clock.parse_time(text, zone=JST)
+        return None if text.startswith(_NEVER) else clock.parse_time(text, zone=JST)
     era, year, month, day, hour, minute = found.groups()
     try:
         midnight = datetime(int(year) + (2018 if era else 0), int(month), int(day), tzinfo=JST)

@@ -60,11 +60,7 @@ def extent_of(modes: Collection[str]) -> str:
 
 
 def in_jst(moment: datetime | None, form: str) -> str:
-    try:
-        return moment.astimezone(JST).strftime(form) if moment else ""
-    except OverflowError:
-        # Some sources write the last day of the year 9999 for "no end".
-        return ""
+    return moment.astimezone(JST).strftime(form) if moment else ""
 
 
 def iso_time(moment: datetime | None) -> str | None:

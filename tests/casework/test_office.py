@@ -100,6 +100,7 @@ async def test_a_refused_move_leaves_no_trace(night):
         (StateBody, {"state": "forwarded"}, "accepted_by"),
         (StateBody, {"state": "closed_by_other", "authority": "\u3000"}, "authority"),
         (NoteBody, {"text": "x", "at": "tonight"}, "ISO 8601"),
+        (NoteBody, {"text": "x", "at": "9999-12-31T23:00Z"}, "ISO 8601"),
         (PlaceBody, {"geometry": {"type": "Point", "coordinates": [33.9, 137.7]}}, "order"),
         (PlaceBody, {"geometry": {"type": "LineString", "coordinates": [[1, 2]]}}, "too few"),
         (CaseSettings, {"completion": {"life": []}}, "at least one"),

@@ -84,3 +84,10 @@ def test_a_time_without_a_zone_is_jst(written):
 def test_a_period_includes_its_last_day():
     assert read(validTo="2026年8月21日").valid_to == datetime(2026, 8, 21, 14, 59, 59, tzinfo=UTC)
     assert read(validTo="未定").valid_to is None
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "9999-12-31T23:59:59.999Z", "9999/12/31"])
+def test_the_year_9999_is_no_end_and_no_start(never):
+    endless, unbegun = read(validTo=never), read(validFrom=never)
+    assert (endless.status, endless.valid_to) == ("closed", None)
+    assert (unbegun.status, unbegun.valid_from) == ("unclear", None)

@@ -9,7 +9,6 @@ import pytest
 from casework import exports
 from casework.exports.records import bare
 from casework.exports.situation import _moment
-from casework.exports.words import in_jst
 from casework.restriction import JST
 from engine import clock
 from engine.access import Caller, RefusedError
@@ -121,9 +120,8 @@ def test_a_reader_may_not_make_a_report():
         exports.draft_situation_report(None, None, reader, exports.SituationBody())
 
 
-def test_odd_geometry_and_an_endless_period_break_no_export():
+def test_odd_geometry_breaks_no_export():
     point = {"type": "Point", "coordinates": [137.7, 33.9]}
     assert bare(point | {"caller": "秘密"}) == point
     assert bare(point | {"coordinates": [137.7, 33.9, "秘密"]}) is None
     assert bare(point | {"type": ["Polygon"]}) is None
-    assert in_jst(datetime.max.replace(tzinfo=UTC), "%Y") == ""
