@@ -11,10 +11,12 @@ from casework.guard.support import Evidence
 
 _log = logging.getLogger(__name__)
 
+UNCHECKED = "unchecked"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    # number, time, date, name, status, cause, side or address; "unchecked" when the guard failed.
+    # number, time, date, name, status, cause, side or address; `UNCHECKED` when the guard failed.
     kind: str
     text: str
     value: str
@@ -52,5 +54,5 @@ def check(text: str, sources: Sequence[str]) -> Verdict:
         # What could not be checked is not sent. The error's message may quote the text.
         cause = f"the guard or its analyser (SudachiPy) failed: {type(error).__name__}"
         _log.error(cause)
-        claims = (Claim(kind="unchecked", text="", value=cause, supported=False),)
+        claims = (Claim(kind=UNCHECKED, text="", value=cause, supported=False),)
     return Verdict(blocked=not all(claim.supported for claim in claims), claims=claims)

@@ -32,10 +32,9 @@ async def guarded(parts: Parts, sources: Sources, words: str, lang: str, drafter
             verdicts.append(guard.check("\n".join(parts.inferences), known))
         return [claim.to_json() for verdict in verdicts for claim in verdict.claims]
 
-    try:
-        claims = await asyncio.to_thread(check)
-    except Exception as error:
-        raise MichibanError(f"the send guard failed: {type(error).__name__}") from error
+    claims = await asyncio.to_thread(check)
+    if any(claim["kind"] == guard.UNCHECKED for claim in claims):
+        raise MichibanError("the send guard failed")
     if quote := parts.quote:
         claims.append({"kind": "quote", "text": quote, "value": quote, "supported": quote in words})
     status = QUEUED if all(claim["supported"] for claim in claims) else BLOCKED

@@ -56,14 +56,6 @@ _WORDS: dict[object, tuple[str, str]] = {
     ),
     "between": ("{:g} m〜{:g} m", "{:g} m to {:g} m"),
     "over": ("{:g} m以上", "{:g} m or more"),
-    "landslide": ("土砂崩れ・落石", "landslide or rockfall"),
-    "road_damage": ("道路や橋の損傷", "road damage"),
-    "flooding": ("冠水・増水", "flooding"),
-    "fallen_object": ("倒木・落下物", "fallen tree or object"),
-    "snow_ice": ("積雪・凍結", "snow or ice"),
-    "accident": ("事故・故障車", "accident or breakdown"),
-    "roadworks": ("工事・点検", "roadworks"),
-    "event": ("行事", "event"),
     "corrects": (
         "【訂正】{}のお知らせを訂正します。",
         "[Correction] This corrects the notice of {}.",
@@ -88,6 +80,16 @@ _WORDS: dict[object, tuple[str, str]] = {
         "【訂正】案件{}についての先のお知らせには誤りがありました。現地の案内に従ってください。",
         "[Correction] The earlier notice on case {} was wrong. Follow the signs on site.",
     ),
+}
+_CAUSES = {
+    "landslide": ("土砂崩れ・落石", "landslide or rockfall"),
+    "road_damage": ("道路や橋の損傷", "road damage"),
+    "flooding": ("冠水・増水", "flooding"),
+    "fallen_object": ("倒木・落下物", "fallen tree or object"),
+    "snow_ice": ("積雪・凍結", "snow or ice"),
+    "accident": ("事故・故障車", "accident or breakdown"),
+    "roadworks": ("工事・点検", "roadworks"),
+    "event": ("行事", "event"),
 }
 
 
@@ -155,8 +157,8 @@ def _inferences(now: Situation, lang: str) -> list[str]:
     found = [say(lang, "because", now.because[lang])] if now.because else []
     if now.danger and not any(say(lang, "danger") in each for each in found):
         found.append(say(lang, "danger"))
-    if now.cause in _WORDS:
-        found.append(say(lang, "cause", say(lang, now.cause)))
+    if now.cause in _CAUSES:
+        found.append(say(lang, "cause", _CAUSES[now.cause][lang == "en"]))
     if now.detour is False:
         found.append(say(lang, "no_detour"))
     elif now.detour_m:

@@ -128,6 +128,8 @@ async def test_every_template_passes_the_guard(lang, shipped_profile):  # noqa: 
     tried = [
         *(("closure", replace(CLOSED, modes=m)) for m in (("drive",), ("walk",), ())),
         *(("closure", replace(CLOSED, cause=each.value)) for each in causes),
+        # Another profile's cause, which is also the key of a line.
+        ("closure", replace(CLOSED, cause="road")),
         ("closure", replace(CLOSED, road="", detour=False, detour_m=None)),
         ("reopening", replace(CLOSED, state="reopened", modes=None)),
         *(("urgent", replace(ALARM, because={"ja": why.ja, "en": why.en})) for why in whys),
@@ -166,7 +168,7 @@ async def test_the_guard_catches_a_wrong_template_and_an_alarm_still_goes(monkey
 
 
 async def test_a_broken_guard_delays_a_closure_but_no_alarm(monkeypatch):
-    monkeypatch.setattr("casework.guard.check", lambda *_: 1 / 0)
+    monkeypatch.setattr("casework.guard.reading.tokens", lambda _: 1 / 0)
     with pytest.raises(MichibanError, match="send guard failed"):
         await drafting.drafts_of(heading("closure"), CLOSED, None)
     (line,) = await drafting.drafts_of(heading("urgent"), ALARM, None)
@@ -241,6 +243,12 @@ async def test_a_closure_and_its_reopening_need_no_correction(town):
     assert WORKS not in closure.text
     assert f"未確認］「{WORKS}」" in town.staff.got[0].text
     assert {(n["status"], n["corrects"]) for n in await town.listed()} == {("sent", None)}
+
+
+async def test_a_closure_until_the_year_9999_is_told_without_an_end(town):
+    await town.published(validTo="9999-12-31T23:59:59.999Z")
+    [closure] = town.public.got
+    assert ("全面通行止め" in closure.text, "終了予定" in closure.text) == (True, False)
 
 
 async def test_a_road_is_not_said_to_reopen_while_another_case_closes_it(town):
