@@ -91,7 +91,7 @@ class Handing:
     async def hand_over(self, job: Job) -> None:
         """Safe to repeat after a crash: the case then has this turn's decision."""
         deciding, payload = self._deciding, job.payload
-        report = Report(
+        turn = Report(
             route=ROUTE,
             ref=_ref(job.key),
             entity=payload["entity"],
@@ -99,14 +99,16 @@ class Handing:
             origin=ORIGIN,
         )
 
-        def prepare(connection: Connection) -> Request | None:
-            case = cases.find_case(connection, ROUTE, report.ref)
-            if case and cases.was_decided(connection, case, report):
+        def prepare(connection: Connection) -> tuple[Report, Request] | None:
+            case = cases.find_case(connection, ROUTE, turn.ref)
+            if case and cases.was_decided(connection, case, turn):
                 return None
-            return deciding.request(connection, report, case and with_report(case, report))
+            report = _still_placed(turn, case.report) if case else turn
+            return report, deciding.request(connection, report, case and with_report(case, report))
 
-        if (request := await self._database.read(prepare)) is None:
+        if (prepared := await self._database.read(prepare)) is None:
             return
+        report, request = prepared
 
         def record(connection: Connection, decision: Decision) -> None:
             before = cases.find_case(connection, ROUTE, report.ref, lock=True)
@@ -127,6 +129,14 @@ class Handing:
             connection.execute(this.values(case_id=case.id))
 
         await self._decider.decide(request, record=record)
+
+
+def _still_placed(report: Report, earlier: Report) -> Report:
+    """A further question does not take back where the enquirer said that something is."""
+    if "location" in report.entity or "location" not in earlier.entity:
+        return report
+    place = {name: earlier.entity[name] for name in ("location", "roadName")}
+    return replace(report, entity={**report.entity, **place})
 
 
 def _ref(enquiry_id: str) -> str:

@@ -99,7 +99,7 @@ def read_live(connection: Connection) -> Live:
     rows = connection.execute(published.where(r.until.is_(None)).order_by(r.id)).all()
     forwarded = (c.state == states.FORWARDED) & (c.updated_at > now - _FORWARDED_FOR)
     waiting = cases.select().where(
-        (c.rank < states.COMPLETED_RANK) | forwarded,
+        (c.rank < states.COMPLETED_RANK) | forwarded | c.state.in_(states.CLOSED),
         c.state.not_in(states.CLEARED),
         c.id.not_in(select(r.case_id).where(r.until.is_(None))),
         # An enquiry has a location only when it told of something.

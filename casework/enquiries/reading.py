@@ -64,6 +64,8 @@ _NAME = re.compile(
     r"[一-鿿々〇○ァ-ヺーヶ\d]+(?:橋|通り|[筋峠坂]|号線?|線|街道|トンネル|アンダーパス|地下道|交差点|バイパス)"
     r"|(?:\b[A-Z][\w-]+ )+(?i:bridge|street|road|avenue|tunnel|underpass)\b|\b[Rr]oute \d+"
 )
+# These have a capital because they begin the question. One word stays before "Road" or "Bridge".
+_OPENING = re.compile(r"^(?:(?:Is|Are|Was|Has|Will|Can|Does|And|So|The|Hi|Hello) )+(?=\S+ )")
 _BEFORE_A_NAME = re.compile(
     r"^(?:今日|今夜|今朝|明日|本日|現在|今|.{1,5}[市区町村]|[県市町村]道)*$"
 )
@@ -141,7 +143,7 @@ def strange_names(text: str, known: Iterable[str]) -> list[str]:
         )
 
     found = _NAME.findall(unicodedata.normalize("NFKC", text))
-    return [word for word in found if not is_known(fold(word))]
+    return [word for word in found if not is_known(fold(_OPENING.sub("", word)))]
 
 
 def choice_in(text: str, among: int) -> int | None:

@@ -8,9 +8,11 @@ from pydantic import Field
 from sqlalchemy import Connection, func, select
 
 from casework import tables
+from casework.cases import URGENT
 from casework.exports import words
 from casework.exports.records import Record, records
 from casework.restriction import JST
+from casework.states import CLOSED
 from engine import clock
 from engine.access import Caller, RefusedError
 from engine.library import Library
@@ -93,6 +95,7 @@ def _entry(record: Record) -> dict[str, Any]:
     return {
         "number": record.number,
         "profile": record.profile,
+        "question": _is_only_a_question(record),
         "road": record.road_name,
         "kind": standing.kind,
         "state": standing.state,
@@ -105,3 +108,13 @@ def _entry(record: Record) -> dict[str, Any]:
         "blocks_cars": record.fact("restriction", "blocks_cars"),
         "emergency_road": record.fact("emergency_road", "inside"),
     }
+
+
+def _is_only_a_question(record: Record) -> bool:
+    """An enquiry counts as a report once it has a place, or has been urgent or closed a road."""
+    if record.origin != "enquiry" or record.geometry:
+        return False
+    return not any(
+        event.data.get("action") == URGENT or (event.kind == "state" and event.data["to"] in CLOSED)
+        for event in record.events
+    )

@@ -33,11 +33,15 @@ def situation_report_html(connection: Connection, caller: Caller, number: int) -
     caller.require("read")
     report = _find(connection, number)
     previous = report.content["previous"] and _find(connection, report.content["previous"])
-    now, before = _visible(report, caller), _visible(previous, caller) if previous else None
+    visible = _visible(report, caller)
+    now, before = _reports(visible), _reports(_visible(previous, caller)) if previous else None
     live = [e for e in now if e["extent"] or not (e["completed"] or e["state"] in CLEARED)]
     cut_off = [e for e in live if e["cut_off"] and e["blocks_cars"] is not False]
     closed = [e for e in now if e["extent"]]
-    body = [element("h2", "1 概況(件)"), _counts(now, before), element("h2", "2 前報からの変化")]
+    body = [element("h2", "1 概況(件)"), _counts(now, before)]
+    if questions := len(visible) - len(now):
+        body.append(element("p", f"このほか、職員へ引き継いだ問い合わせ: {questions:,}件"))
+    body.append(element("h2", "2 前報からの変化"))
     if before is None:
         body.append(element("p", "この時点より前の報告はありません。"))
     else:
@@ -70,6 +74,10 @@ def _find(connection: Connection, number: int) -> Row[Any]:
 
 def _visible(report: Row[Any], caller: Caller) -> list[_Entry]:
     return [entry for entry in report.content["cases"] if caller.may_use(entry["profile"])]
+
+
+def _reports(entries: Sequence[_Entry]) -> list[_Entry]:
+    return [entry for entry in entries if not entry.get("question")]
 
 
 def _counts(now: Sequence[_Entry], before: Sequence[_Entry] | None) -> Html:

@@ -1,6 +1,6 @@
 """What the next person needs to take a case over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, exists, select
@@ -12,7 +12,15 @@ from casework.restriction import Restriction, restriction_of
 from casework.tables import call_backs, cases
 from casework.views import words
 from casework.views.evidence import Evidence, Json, capital
-from casework.views.listing import cases_json, grounds_of, in_scope, profile_of, text_of, time_of
+from casework.views.listing import (
+    cases_json,
+    grounds_of,
+    in_scope,
+    is_enquiry_of_danger,
+    profile_of,
+    text_of,
+    time_of,
+)
 from engine import clock, decisions
 from engine.access import Caller
 from engine.decisions import Decision
@@ -38,6 +46,10 @@ def handover(connection: Connection, library: Library, case: Case, lang: str) ->
     gaps = list(evidence.missing(has_text=bool(report["text"].strip())))
     pending = own["review_id"] is not None
     left = _left_to_decide(case, restriction, latest, ground, gaps, pending=pending)
+    events = history.of(connection, case.id)
+    questions = [say.pick(words.QUESTIONS[key]) for key in left]
+    if not case.completed_at and (taker := _taken_before_news(events)):
+        questions.append(say.pick(words.FORWARDED_BEFORE).format(taker))
     return own | {
         "report": report,
         "facts": list(evidence.facts()),
@@ -48,9 +60,9 @@ def handover(connection: Connection, library: Library, case: Case, lang: str) ->
         "profile": {"id": latest.profile, "version": latest.profile_version},
         "history": [
             {"seq": e.seq, "at": time_of(e.at), "by": e.by, "kind": e.kind, "data": e.data}
-            for e in history.of(connection, case.id)
+            for e in events
         ],
-        "question": say("space").join(say.pick(words.QUESTIONS[key]) for key in left),
+        "question": say("space").join(questions),
         "next_states": states.next_states(case.state),
         "review_actions": list(profile.policy.people_answers) if profile and pending else [],
         "related": related,
@@ -85,7 +97,6 @@ def _rule(
     def tell(key: str, *parts: object) -> str:
         return say.pick(words.GROUNDS[key]).format(*parts)
 
-    asked = case.origin == "enquiry"
     because, reasons, sentences = None, [], [tell("default")]
     if ground.rule is not None:
         because = profile.policy.rules[ground.rule].because if profile else None
@@ -98,9 +109,7 @@ def _rule(
             reasons = [capital(line) for line in fired["text"].split("\n- ")[1:]]
             sentences += [line + ("。" if say.code == "ja" else ".") for line in reasons]
     if case.action == URGENT != ground.action:
-        sentences.insert(
-            0, tell("by enquiry" if asked and case.kind == states.LIFE else "by person")
-        )
+        sentences.insert(0, tell("by enquiry" if is_enquiry_of_danger(case) else "by person"))
     elif case.action == URGENT != latest.action:
         sentences.append(tell("milder"))
     if latest.discarded_at:
@@ -158,6 +167,16 @@ def _next_step(case: Case, restriction: Restriction, *, pending: bool) -> str | 
     if case.action == URGENT:
         return None
     return "review" if pending else "published" if case.action == PUBLISH else "reported"
+
+
+def _taken_before_news(events: Sequence[history.Event]) -> str | None:
+    """Who had accepted the case, if news took it out of `forwarded` and nobody has moved it."""
+    match [event for event in events if event.kind == "state"]:
+        case [*_, earlier, last] if last.by == states.SYSTEM:
+            return (
+                earlier.data.get("accepted_by") if earlier.data["to"] == states.FORWARDED else None
+            )
+    return None
 
 
 def _problem(code: str, say: Language) -> str:

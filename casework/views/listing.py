@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from sqlalchemy import ColumnElement, Connection, exists, func, select, true
 
 from casework.cases import URGENT, Case, case_of
-from casework.states import COMPLETED_RANK, LIFE_RANK, QUEUE_PREFIX, REVIEW_RANK
+from casework.states import COMPLETED_RANK, LIFE, LIFE_RANK, QUEUE_PREFIX, REVIEW_RANK
 from casework.tables import case_decisions, cases
 from casework.views.search import matching
 from engine.access import Caller, RefusedError
@@ -49,7 +49,6 @@ def _whole(text: Any) -> Any:
     return int(text) if isinstance(text, str) and re.fullmatch(r"-?[0-9]{1,9}", text) else text
 
 
-# No database takes a NUL in a text.
 _Words = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 
 
@@ -204,12 +203,19 @@ def _because(library: Library, case: Case, decision: Any) -> Mapping[str, str] |
     if case.report.deleted and case.action != URGENT:
         return {"en": "The report was deleted at its source", "ja": "情報源で通報が削除された"}
     if case.action == URGENT and (decision is None or decision.action != URGENT):
+        if is_enquiry_of_danger(case):
+            return {"en": "An enquiry showed a sign of danger", "ja": "問い合わせに危険の兆候"}
         return {"en": "A person marked it urgent", "ja": "職員が緊急と判断"}
     if decision is None or decision.rule is None:
         return None
     profile = profile_of(library, decision)
     because = profile.policy.rules[decision.rule].because if profile else None
     return because.model_dump() if because else None
+
+
+def is_enquiry_of_danger(case: Case) -> bool:
+    """Such a case is urgent at a lower probability than the rules ask for."""
+    return case.origin == "enquiry" and case.kind == LIFE
 
 
 def text_of(entity: Mapping[str, Any], name: str) -> str | None:

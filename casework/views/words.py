@@ -91,6 +91,10 @@ QUESTIONS = {
         "対応は完了しています。判断が必要な事項はありません。",
     ),
 }
+FORWARDED_BEFORE = Words(
+    "The case was passed to {} before the latest news. Do they need to hear it?",
+    "この続報の前に「{}」へ引き継ぎ済みです。続報を伝える必要はありますか。",
+)
 
 # Why a case is as pressing as it is.
 GROUNDS = {

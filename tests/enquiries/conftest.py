@@ -36,10 +36,10 @@ class Counter:
         self.models = Models()
         self.restart()
 
-    def restart(self, models=None, **parts):
+    def restart(self, models=None, completion=None, **parts):
         routes = {"public": Handling(self.profile, False, "public")}
         decider = Decider(self.database, self.sources, self.models, b"key")
-        settings = CaseSettings(phone_trusted=True)
+        settings = CaseSettings(phone_trusted=True, completion=completion or {})
         self.desk = Desk(
             self.database, decider, routes | enquiry_route(routes), InForce(), settings
         )

@@ -4,14 +4,17 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
-from casework import history
+from casework import exports, history
 from casework.enquiries import enquiries, log
 from casework.enquiries.bodies import EnquiryBody
 from casework.tables import call_backs, cases, closures, phone_reports
+from casework.views.listing import case_json
 from engine import clock
 from engine.access import Caller, RefusedError
 from engine.asking import Models
+from engine.audit.ledger import Ledger
 from engine.errors import ModelError
+from engine.library import register
 from tests.enquiries.conftest import BOT, STAFF
 from tests.waiting import eventually
 
@@ -41,6 +44,33 @@ async def test_danger_in_a_later_turn_raises_the_one_case_to_life(counter):
     assert "1234-5678" not in str([logged, events, case])
     kept = await counter.database.read(lambda c: c.execute(call_backs.select()).one())
     assert (kept.ref, kept.number) == (case.report.ref, "090-1234-5678")
+
+
+async def test_a_later_turn_does_not_take_the_place_from_what_was_told(counter):
+    first = await counter.ask("ためし橋が冠水しています")
+    told = await counter.case(first)
+    await counter.ask("パスポートの更新はできますか", first)
+    case = await counter.case(first)
+    assert told.lon is not None
+    assert (case.lon, case.entity["roadName"]["value"]) == (told.lon, "ためし橋")
+    assert "パスポート" in case.entity["description"]["value"]
+
+
+async def test_a_mere_question_is_no_report_and_danger_is_no_persons_word(counter):
+    for text in ("パスポートの更新はできますか", "ためし橋が冠水しています", "怖いです"):
+        last = await counter.case(await counter.ask(text))
+
+    def views(connection):
+        library = register(connection, Ledger(b"key"), {counter.profile.id: counter.profile})
+        draft = exports.draft_situation_report(connection, library, STAFF, exports.SituationBody())
+        number = exports.issue_situation_report(connection, STAFF, draft)
+        page = exports.situation_report_html(connection, STAFF, number).decode()
+        return page, case_json(connection, library, last)
+
+    page, listed = await counter.database.write(views)
+    assert "<td>今回</td><td>2</td><td>2</td><td>1</td>" in page
+    assert "問い合わせ: 1件" in page
+    assert listed["because"]["ja"] == "問い合わせに危険の兆候"
 
 
 async def test_a_handover_outlives_the_process(counter, monkeypatch):

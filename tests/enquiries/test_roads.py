@@ -2,7 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from casework import spelling
 from casework.enquiries import reading
+from facts_geo import gazetteer
 from tests.connector.support import STREET
 from tests.enquiries.conftest import STAFF
 
@@ -87,6 +89,15 @@ async def test_namesakes_are_asked_about_and_kept_apart(counter):
         assert ("place of the same name is closed" in told["answer"]) == (not closures)
 
 
+async def test_the_first_word_of_a_question_is_no_part_of_a_name(counter):
+    for name in ("Open Road 5", "Mihon Bridge"):
+        await counter.close(ref=name, roadName=name, location=STREET)
+        told = await counter.ask(f"Is {name} open?")
+        assert (told["status"], told["state"]["place"]["name"]) == ("answered", name)
+    for text in ("Is New Mihon Bridge open?", "Is Mihon Bridge or May Street open?"):
+        assert (await counter.ask(text))["status"] == "needs_place"
+
+
 async def test_a_place_that_is_not_known_is_never_without_closure(counter):
     for text, status in (
         ("幽霊橋は通れますか", "handed_over"),
@@ -118,6 +129,17 @@ async def test_what_is_unconfirmed_or_stale_is_not_asserted(counter):
     assert NONE in (await counter.ask("ためし橋は通れますか"))["answer"]
     counter.restart(stale=lambda: True)
     await assert_handed_over()
+
+
+async def test_a_completed_closure_without_a_place_is_not_denied(counter):
+    counter.restart(completion={"review": ["closure_ordered"]})
+    assert (await counter.close(location=None)).completed_at
+    assert (await counter.ask("ためし橋は通れますか"))["status"] == "handed_over"
+
+
+def test_names_are_folded_as_the_map_folds_them():
+    written = "Ｒ１ ﾀﾞﾑ・" + "".join(map(chr, range(0x3041, 0x3100)))
+    assert spelling.fold(written) == gazetteer.fold(written)
 
 
 @pytest.mark.parametrize(

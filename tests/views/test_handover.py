@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from casework import states
+from casework import history, states
 from casework.views.handover import handover
 from engine import clock
 from engine.answers import choice_answer, noul_answer
@@ -86,6 +86,18 @@ def test_an_urgency_that_was_called_off_explains_no_later_one(shelf):
     case = shelf.add(HERE, action="urgent", rank=3, decision_id=shelf.log("urgent", 2))
     shelf.link(case, shelf.log("urgent", 0))
     assert packet(shelf, case)["rule"]["index"] == 2
+
+
+def test_a_case_that_news_resumed_says_who_had_taken_it(shelf):
+    def move(by, start, end, **details):
+        history.add(shelf.connection, case.id, by, "state", **{"from": start, "to": end}, **details)
+        return packet(shelf, case, "en")["question"]
+
+    case = shelf.add(HERE, action="urgent", kind="life", rank=0)
+    for by, told in (("sato", False), ("system", True)):
+        move("sato", "reported", "forwarded", accepted_by="119")
+        assert ("passed to 119" in move(by, "forwarded", "reported")) is told
+    assert "passed to" not in move("sato", "reported", "barricaded")
 
 
 def test_each_state_has_its_own_question(shelf):

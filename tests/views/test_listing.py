@@ -76,6 +76,13 @@ def test_search(shelf, q, found):
     assert numbers(shelf, q=q) == found
 
 
+def test_a_name_or_text_that_is_no_string_breaks_no_search(shelf):
+    shelf.add(road=57, text={"depth": 0.5})
+    shelf.add(road=True, text=1.5)
+    shelf.add(road="国道57号")
+    assert numbers(shelf, q="57") == [1, 3]
+
+
 def test_a_filter_hides_no_alarm_but_a_scope_does(shelf):
     alarm = shelf.add(rank=0, alarm_at=clock.now(), owner="queue:urgent")
     mine = shelf.add(owner="sato", decision_id=shelf.log(profile="other", rule=0))
