@@ -88,14 +88,13 @@ class Models:
     def __init__(
         self,
         models: Mapping[str, Model] | None = None,
-        deadline_s: float = DEADLINE_S,
         *,
         limits: Mapping[str, Limits] | None = None,
         sections: Mapping[str, Mapping[str, Any]] | None = None,
         now: Callable[[], float] = time.monotonic,
     ) -> None:
         self._models = dict(models or {})
-        self._limits = defaultdict(lambda: Limits(deadline_s), limits or {})
+        self._limits = defaultdict(Limits, limits or {})
         self._sections = sections or {}
         self._now = now
         self._uses: dict[tuple[str, str], _Use] = {}

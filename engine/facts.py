@@ -42,6 +42,11 @@ class Missing:
     reason: Reason
     detail: str
 
+    def __post_init__(self) -> None:
+        # A module's slip must fail its own look-up, and not the writing of the log.
+        object.__setattr__(self, "reason", Reason(self.reason))
+        object.__setattr__(self, "detail", str(self.detail))
+
     def to_json(self) -> dict[str, Any]:
         return {"missing": True, "reason": self.reason.value, "detail": self.detail}
 
@@ -51,7 +56,7 @@ type Fact = Known | Missing
 
 def fact_from_json(data: Mapping[str, Any]) -> Fact:
     if data["missing"]:
-        return Missing(Reason(data["reason"]), data["detail"])
+        return Missing(data["reason"], data["detail"])
     return Known(data["values"], data["source"])
 
 

@@ -1,6 +1,7 @@
 """Running fact look-ups: the one place where a failure becomes a missing fact."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -88,4 +89,10 @@ def _as_declared(fact: Fact, fact_type: FactType) -> Fact:
         value = fact.values.get(name)
         if kind_of(value) != kind and not (value is None and name in fact_type.nullable):
             raise TypeError(f"the module's value for '{name}' is not a {kind}")
+    if not isinstance(fact.source, str):
+        raise TypeError("the module's source is not text")
+    # What the log cannot hold would cost the whole decision.
+    for value in fact.values.values():
+        if value is not None and kind_of(value) is None:
+            json.dumps(value, allow_nan=False)
     return Known(fact.values, fact.source[:MAX_SOURCE_CHARACTERS])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from engine.answers import Answer, choice_answer, score_answer
+from engine.answers import Answer, choice_answer, noul_answer, score_answer
 from engine.errors import ModelError
 from engine.models import Reply
 from engine.questions import Question, options_of
@@ -46,5 +46,5 @@ def _fitting(answer: Answer | None, question: Question) -> Answer:
     probability(answer.p, question)
     if question.type != "noul":
         return distribution(answer.probabilities or {}, question)
-    probability(answer.yes, question)
-    return answer
+    # Derived again: the safety proof counts on it, and a NumPy boolean cannot be logged.
+    return noul_answer(probability(answer.yes, question))

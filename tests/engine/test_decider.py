@@ -1,12 +1,14 @@
 import asyncio
+from datetime import date
 
+import numpy as np
 import pytest
 from sqlalchemy import func, select
 
 from engine import field_facts
 from engine.access import Caller
-from engine.answers import choice_answer, noul_answer
-from engine.asking import Models, NoInputError
+from engine.answers import Answer, choice_answer, noul_answer
+from engine.asking import Limits, Models, NoInputError
 from engine.decider import Decider, Request
 from engine.decisions import find
 from engine.errors import ModelError, StoreError
@@ -33,6 +35,10 @@ class Part:
 
 async def low(query):
     return Known({"level": 1}, "a gauge")
+
+
+async def misspelt(query):
+    return Missing("closed", "no such reason")
 
 
 async def calm(state, questions):
@@ -93,7 +99,8 @@ def decide(database):
             "fields": field_facts.MODULE,
             "gauge": FactModule(version="7", types=[GAUGE], open=lambda _: Part(gauge)),
         }
-        models = Models({"first": Part(first), "second": Part(second)}, deadline_s=0.2)
+        parts = {"first": Part(first), "second": Part(second)}
+        models = Models(parts, limits=dict.fromkeys(parts, Limits(deadline_s=0.2)))
         decider = Decider(database, FactSources(modules=modules), models, b"key")
         request = {
             "profile": profile(),
@@ -155,6 +162,12 @@ async def test_facts_and_answers_run_at_the_same_time(decide):
         (returning(Known({"level": float("nan")}, "s")), "error"),
         (returning(Known({}, "s")), "error"),
         (returning(None), "error"),
+        (returning(Known({"level": 1, "observed": date(2026, 9, 1)}, "s")), "error"),
+        (returning(Known({"level": 1, "series": [1.0, float("nan")]}, "s")), "error"),
+        (returning(Known({"level": 1}, b"s")), "error"),
+        (returning(Missing("unavailable", "closed")), "unavailable"),
+        (raising(MissingFactError("unavailable", OSError("down"))), "unavailable"),
+        (misspelt, "error"),
     ],
 )
 async def test_a_failed_look_up_is_a_missing_fact_and_spoils_no_other(decide, gauge, reason):
@@ -204,6 +217,15 @@ async def test_a_state_without_any_input_is_refused(decide):
 )
 async def test_a_failed_model_gives_way_to_its_fallback(decide, first):
     assert (await decide(first=first, second=calm)).model == "calm-1"
+
+
+@pytest.mark.parametrize(
+    "answer", [noul_answer(np.float64(0.75)), Answer(type="noul", value=False, p=1.0, yes=0.75)]
+)
+async def test_a_plugins_yes_or_no_follows_from_its_probability(decide, database, answer):
+    decision = await decide(first=returning(Reply("m", {"alarm": answer})))
+    stored = await database.read(lambda c: find(c, decision.id))
+    assert decision.answers == stored.answers == {"alarm": noul_answer(0.75)}
 
 
 async def test_with_every_model_down_only_a_profile_that_allows_it_decides(decide, database):
