@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hmac
+import ssl
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -110,7 +111,7 @@ class Callbacks:
                 return None if response.is_success else f"HTTP {response.status_code}"
         except TimeoutError:
             return f"no answer within {_DEADLINE_S} s"
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, ssl.SSLError) as error:
             return type(error).__name__
 
 

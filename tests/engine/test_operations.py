@@ -3,16 +3,19 @@ import base64
 import hashlib
 import hmac
 import json
+import socket
+import ssl
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+import trustme
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from engine import clock, operations
+from engine import callbacks, clock, operations
 from engine.access import Caller, RefusedError
 from engine.bodies import DecideBody, FeedbackBody, ResolveBody
 from engine.errors import InputError
@@ -177,6 +180,15 @@ async def test_a_decision_built_on_an_older_sibling_is_dropped(ops):
 
 
 @asynccontextmanager
+async def delivering(core):
+    work = asyncio.create_task(core.callbacks.work())
+    yield
+    work.cancel()
+    with suppress(asyncio.CancelledError):
+        await work
+
+
+@asynccontextmanager
 async def receiving(opened, statuses):
     received = []
 
@@ -188,12 +200,8 @@ async def receiving(opened, statuses):
     app.add_routes([web.post("/hooks/{name}", receive)])
     async with TestServer(app) as server:
         url = str(server.make_url("/hooks"))
-        async with opened(callback_destinations=[url]) as core:
-            work = asyncio.create_task(core.callbacks.work())
+        async with opened(callback_destinations=[url]) as core, delivering(core):
             yield core, url, received
-            work.cancel()
-            with suppress(asyncio.CancelledError):
-                await work
 
 
 async def attempted(ops, decision, attempts):
@@ -234,6 +242,33 @@ async def test_a_callback_follows_no_redirect_and_keeps_its_schedule(opened, mon
             assert callback["next_at"] == clock.format_time(moment)
         last = await attempted(core.operations, decision, 6)
     assert last == {"status": "failed", "attempts": 6, "last_error": "HTTP 500"}
+
+
+async def test_a_receiver_that_wants_a_client_certificate_is_a_failed_attempt(opened, monkeypatch):
+    authority, trust = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    authority.configure_trust(trust)
+    monkeypatch.setattr(callbacks, "public_https", lambda: trust)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+
+    def refuse(listener):
+        # In TLS 1.3 the refusal comes after the client's handshake, as it reads the answer.
+        with listener.accept()[0] as plain, plain.dup() as kept:
+            with suppress(ssl.SSLError):
+                tls.wrap_socket(plain, server_side=True)
+            while kept.recv(4096):
+                pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(20)
+        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+        async with opened(callback_destinations=[url]) as core, delivering(core):
+            decision = await decide(core.operations, callback_url=url)
+            await resolve(core.operations, decision)
+            await asyncio.to_thread(refuse, listener)
+            callback = await attempted(core.operations, decision, 1)
+    assert (callback["status"], callback["last_error"]) == ("pending", "SSLError")
 
 
 async def test_callbacks_go_only_where_the_settings_allow(opened):
