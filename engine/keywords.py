@@ -5,10 +5,11 @@ Both are keyed by answer: `true` for a noul, an option's value for a choice, a l
 
 import re
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from engine.hints import did_you_mean
 
 if TYPE_CHECKING:
     from engine.questions import Question
@@ -88,8 +89,7 @@ def keyword_problems(question: "Question") -> Iterator[KeywordProblem]:
     for field, given in (("keywords", question.keywords), ("examples", question.examples)):
         for key in given or ():
             if key not in answers:
-                close = get_close_matches(key, answers, n=1)
-                fix = f"did you mean {close[0]}?" if close else f"use {', '.join(answers)}"
+                fix = did_you_mean(key, answers)
                 yield (field, key), f"{key!r} is not an answer to {question.name}", fix
     for key, terms in (question.keywords or {}).items():
         if question.type == "noul" and key == "false":

@@ -17,10 +17,10 @@ def fact_modules() -> Mapping[str, FactModule]:
     return {entry.name: _load(entry) for entry in entry_points(group="michiban.facts")}
 
 
-def fact_types(modules: Mapping[str, FactModule] | None = None) -> dict[str, FactType]:
-    """Every fact type by name, of the installed modules unless others are given."""
+def fact_types() -> dict[str, FactType]:
+    """Every fact type by name."""
     types: dict[str, FactType] = {}
-    for name, module in (fact_modules() if modules is None else modules).items():
+    for name, module in fact_modules().items():
         for fact_type in module.types:
             if types.setdefault(fact_type.name, fact_type) is not fact_type:
                 raise InputError(

@@ -4,7 +4,6 @@ It gives candidates for a person to choose from. A name that two places share gi
 """
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,10 +14,12 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from engine.spelling import fold
 from facts_geo.manifest import ROADS, read_manifest
 from facts_geo.maps import layers
 from facts_geo.maps.features import EVERYWHERE, geometry_json, link_lines, merged
 from facts_geo.metres import Shapes
+from facts_geo.module import SHELTER_LAYER
 from facts_geo.roads.matrices import pieces
 from facts_geo.roads.store import load_roads
 
@@ -29,11 +30,6 @@ _KINDS = (
     ("underpass", re.compile(r"(?:アンダーパス|地下道|ガード下?|underpass)$", re.IGNORECASE)),
     ("tunnel", re.compile(r"(?:トンネル|隧道|tunnel)$", re.IGNORECASE)),
     ("bridge", re.compile(r"(?:橋|橋梁|ブリッジ|bridge)$", re.IGNORECASE)),
-)
-_FOLDED = str.maketrans(
-    {chr(code): chr(code - 0x60) for code in range(ord("ァ"), ord("ン") + 1)}
-    | dict.fromkeys("ヶヵケけが", "け")
-    | {"ガ": "け", "・": "", "ヴ": "ぶ"}
 )
 # Words that people leave out: 県道熊本高森線 is 熊本高森線, and 熊本市立城東小学校 is 城東小学校.
 _PREFIX = re.compile(r"^(?:(?:一般|主要地方)?[国都道府県市町村]?道(?=\D{3})|.{1,5}[県市区町村]立)")
@@ -52,11 +48,6 @@ class Place:
     point: tuple[float, float]
 
 
-def fold(text: str) -> str:
-    """The same for any width, case and spacing, and for hiragana and katakana."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).translate(_FOLDED)
-
-
 class Gazetteer:
     """It never changes, so threads share it."""
 
@@ -64,7 +55,7 @@ class Gazetteer:
         manifest = read_manifest(folder)
         self._places: list[Place] = []
         self._by_name: dict[str, list[int]] = defaultdict(list)
-        for layer, kind in ((layers.UNDERPASSES, "underpass"), (layers.SHELTERS, "shelter")):
+        for layer, kind in ((layers.UNDERPASSES, "underpass"), (SHELTER_LAYER, "shelter")):
             stored, live = manifest.layers.get(layer), manifest.live.get(layer)
             source = stored.attribution if stored else live.source.attribution if live else ""
             named: dict[str, list[BaseGeometry]] = defaultdict(list)
@@ -79,19 +70,19 @@ class Gazetteer:
                     self._add([name], kind, source, shape)
         self._add_roads(folder, manifest.roads.source)
 
-    def find(self, query: str, limit: int = LIMIT) -> list[Place]:
+    def find(self, query: str) -> list[Place]:
         """The places of that name, then those with it in their name, or named within it."""
         wanted = fold(query)
         if not wanted:
             return []
         if number := _NUMBER.fullmatch(wanted):
-            return self._listed([f"{number[1] or ''}{number[2]}", number[2]], limit)
+            return self._listed([f"{number[1] or ''}{number[2]}", number[2]])
         longer = sorted((name for name in self._by_name if _spans(wanted, name)), key=len)
-        return self._listed([*longer, *self._mentions(wanted)], limit)
+        return self._listed([*longer, *self._mentions(wanted)])
 
-    def mentioned_in(self, text: str, limit: int = LIMIT) -> list[Place]:
+    def mentioned_in(self, text: str) -> list[Place]:
         """The places that a text names, spots before roads. 新代継橋 does not name 代継橋."""
-        return self._listed(self._mentions(fold(text)), limit, spots_first=True)
+        return self._listed(self._mentions(fold(text)), spots_first=True)
 
     def _mentions(self, text: str) -> list[str]:
         found = [
@@ -112,12 +103,10 @@ class Gazetteer:
                 reach = start, end
         return names
 
-    def _listed(
-        self, names: Iterable[str], limit: int, *, spots_first: bool = False
-    ) -> list[Place]:
+    def _listed(self, names: Iterable[str], *, spots_first: bool = False) -> list[Place]:
         numbers = dict.fromkeys(n for name in names for n in self._by_name.get(name, ()))
         places = [self._places[number] for number in numbers]
-        return sorted(places, key=lambda place: spots_first and place.kind == "road")[:limit]
+        return sorted(places, key=lambda place: spots_first and place.kind == "road")[:LIMIT]
 
     def _add_roads(self, folder: Path, source: str) -> None:
         index, graph = load_roads(folder / ROADS)

@@ -1,15 +1,26 @@
 """A checked condition. Every reference in it exists, and every comparison is of one kind."""
 
+import operator as op
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from engine.errors import InputError
 from engine.facts import Kind
 
 type Operator = Literal["==", "!=", "<", "<=", ">", ">="]
 
-_OPPOSITES: dict[Operator, Operator] = {
+# They compare values, and the solver's terms too.
+COMPARE: dict[Operator, Callable[[Any, Any], Any]] = {
+    "==": op.eq,
+    "!=": op.ne,
+    "<": op.lt,
+    "<=": op.le,
+    ">": op.gt,
+    ">=": op.ge,
+}
+OPPOSITES: dict[Operator, Operator] = {
     "==": "!=",
     "!=": "==",
     "<": ">=",
@@ -81,7 +92,7 @@ def opposite(comparison: Comparison) -> Comparison:
     left, operator, right = comparison.left, comparison.operator, comparison.right
     if isinstance(right, Constant) and right.kind == "boolean":
         return Comparison(left, operator, Constant(not right.value, "boolean"))
-    return Comparison(left, _OPPOSITES[operator], right)
+    return Comparison(left, OPPOSITES[operator], right)
 
 
 @dataclass(frozen=True)

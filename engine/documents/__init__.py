@@ -32,12 +32,8 @@ class Document:
         line = next((self.lines[holder] for holder in holders if holder in self.lines), None)
         return Problem(file=self.file, line=line, message=message, fix=fix)
 
-    def validate[M: BaseModel](self, model: type[M], at: Location = ()) -> M:
-        """Read the document, or its part at `at`, as `model`."""
-        part = self.data
-        for step in at:
-            part = part[step]
-        return self.validate_part(model, part, at)
+    def validate[M: BaseModel](self, model: type[M]) -> M:
+        return self.validate_part(model, self.data, ())
 
     def validate_part[M: BaseModel](self, model: type[M], part: Any, at: Location) -> M:
         """Read `part`, which was taken from the document at `at`, as `model`."""

@@ -113,7 +113,7 @@ def _key_fix(key: str, unused: list[str]) -> str | None:
     if key != key.strip():
         return "replace the full-width or no-break space with ordinary spaces"
     if key == "<<":
-        return "YAML 1.2 has no merge keys: write the keys out"
+        return "merge one mapping, as in '<<: *name', and write other keys out"
     if re.search("[:：]", key):
         return "write 'key: value' with a half-width colon and space"
     return did_you_mean(key, unused) or "remove it"

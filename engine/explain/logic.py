@@ -3,27 +3,15 @@
 The compiled evaluator only finds the first true rule. This one tells false from unknown.
 """
 
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from engine.conditions import And, Comparison, Condition, Constant, Not, Or, Reference
 from engine.conditions.reading import earlier_name, evidence_value
-from engine.conditions.tree import Operand, Operator
+from engine.conditions.tree import COMPARE, OPPOSITES, Operand, Operator
 from engine.decisions import Decision
 from engine.field_facts import kind_of
 
-COMPARE: dict[str, Callable[[Any, Any], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_DENIED: dict[Operator, Operator] = {
-    "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"
-}  # fmt: skip
 _MIRRORED: dict[Operator, Operator] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 # What the log keeps of every earlier decision, whatever the rules read.
 _ALWAYS_KEPT = ("action", "outcome", "reviewed")
@@ -36,7 +24,7 @@ def plain(condition: Condition, *, denied: bool = False) -> Plain:
     if isinstance(condition, Not):
         return plain(condition.operand, denied=not denied)
     if isinstance(condition, Comparison):
-        sign = _DENIED[condition.operator] if denied else condition.operator
+        sign = OPPOSITES[condition.operator] if denied else condition.operator
         if isinstance(condition.left, Constant):
             return Comparison(condition.right, _MIRRORED.get(sign, sign), condition.left)
         return Comparison(condition.left, sign, condition.right)

@@ -11,7 +11,7 @@ from engine.errors import FileError, Problem
 from engine.hints import quoted
 from engine.profiles.files import Source, find_sources, read_source
 from engine.profiles.findings import Findings, entries, value_at
-from engine.profiles.loader import FactTypes, build_profile
+from engine.profiles.loader import build_profile
 from engine.profiles.profile import Profile
 
 
@@ -24,18 +24,18 @@ class Checked:
     problems: tuple[Problem, ...] = ()
 
 
-def load_profile(path: Path, fact_types: FactTypes | None = None) -> Profile:
+def load_profile(path: Path) -> Profile:
     """Load one file. The profiles that it requires are read from the same folder."""
-    checked = check_profiles(with_required([read_source(path)]), fact_types)
+    checked = check_profiles(with_required([read_source(path)]))
     if checked[0].profile is None:
         raise FileError(problem for each in checked for problem in each.problems)
     return checked[0].profile
 
 
-def load_profiles(paths: Iterable[Path], fact_types: FactTypes | None = None) -> dict[str, Profile]:
+def load_profiles(paths: Iterable[Path]) -> dict[str, Profile]:
     """Load files and folders as one set, by id. Case files among them are passed over."""
     sources, problems = find_sources(paths, "profile")
-    checked = check_profiles(sources, fact_types)
+    checked = check_profiles(sources)
     problems += [problem for each in checked for problem in each.problems]
     if problems:
         raise FileError(problems)
@@ -55,7 +55,7 @@ def with_required(sources: Sequence[Source]) -> list[Source]:
     return found
 
 
-def check_profiles(sources: Sequence[Source], fact_types: FactTypes | None = None) -> list[Checked]:
+def check_profiles(sources: Sequence[Source]) -> list[Checked]:
     """A result for each source, in their order. A broken file does not stop the others."""
     first: dict[str, Source] = {}
     for source in sources:
@@ -73,7 +73,7 @@ def check_profiles(sources: Sequence[Source], fact_types: FactTypes | None = Non
         _check_id(source, first[name], findings)
         _check_requirements(source, profiles, cycles.get(name), findings)
         try:
-            results[source.path] = Checked(source, build_profile(findings, fact_types, profiles))
+            results[source.path] = Checked(source, build_profile(findings, None, profiles))
         except FileError as error:
             results[source.path] = Checked(source, None, error.problems)
         if first[name] is source:

@@ -1,6 +1,5 @@
 """Everything that a profile's rules read, and what they decide, as formulas."""
 
-import operator
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -8,19 +7,10 @@ from typing import Any
 import z3
 
 from engine.conditions import And, Comparison, Condition, Constant, Not, Reference
-from engine.conditions.tree import Operand, opposite
+from engine.conditions.tree import COMPARE, Operand, opposite
 from engine.profiles import Profile
 from engine.proof.solver import Logic, Solution, Term, truth
 from engine.proof.unknowns import AnswerUnknowns, FactUnknowns, Texts, Value, constant
-
-_OPERATORS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class World:
@@ -107,7 +97,7 @@ class Decision:
         self._logic.left_ms()
         if comparison not in self.comparisons:
             left, right = self._operand(comparison.left), self._operand(comparison.right)
-            compared = _OPERATORS[comparison.operator](left.term, right.term)
+            compared = COMPARE[comparison.operator](left.term, right.term)
             self.comparisons[comparison] = z3.And(left.known, right.known, compared)
         return self.comparisons[comparison]
 

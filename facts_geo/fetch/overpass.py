@@ -19,7 +19,7 @@ from osmium.osm import NODE, WAY
 
 from facts_geo.fetch.catalogue import RoadService
 from facts_geo.fetch.manners import Manners, Progress
-from facts_geo.metres import Bounds, widened
+from facts_geo.metres import Bounds, span, widened
 from facts_geo.tiles.cache import write_whole
 from facts_geo.tiles.sources import DAY_S
 from facts_geo.tiles.web import SourceError, host_of, request
@@ -61,13 +61,13 @@ def fetch_roads(
         xml = _saved(path)
         state = f"downloading from {host_of(service.url)}" if xml is None else "kept from before"
         progress(f"Roads, piece {done + 1} of {done + 1 + len(waiting)}: {state}")
-        span = max(east - west, north - south)
+        side = span(piece)
         if xml is None:
-            xml = _download(service.url, query, client, manners, span > _SMALLEST_PIECE_DEGREES)
+            xml = _download(service.url, query, client, manners, side > _SMALLEST_PIECE_DEGREES)
             write_whole(path, gzip.compress(xml, compresslevel=1))
         if not xml:
             progress("That piece is too much for the service, so it is cut smaller")
-            waiting.extendleft(_pieces(piece, 0.51 * span))
+            waiting.extendleft(_pieces(piece, 0.51 * side))
             continue
         merged.add_buffer(xml, "osm")
         dates += re.findall(rb'<meta osm_base="(\d{4}-\d\d-\d\dT[\d:]{8}Z)"', xml[:4096])

@@ -27,6 +27,7 @@ from facts_geo.maps.features import (
     simplified,
 )
 from facts_geo.metres import Bounds, widened
+from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER
 from facts_geo.places import read_closed_place, read_road_place
 from facts_geo.roads.closures import Closure, Closures
 from facts_geo.roads.cutoff import CutOffs
@@ -57,7 +58,7 @@ class Atlas:
         self._closed: dict[object, Closure] = {}
         self.bounds = manifest.roads.bounds
         self.extent = widened(self.bounds, _AROUND_M)
-        drawn = (layers.FLOOD, layers.SHELTERS)
+        drawn = (FLOOD_LAYER, SHELTER_LAYER)
         self.attribution = [
             manifest.roads.source,
             *(entry.attribution for name, entry in manifest.layers.items() if name in drawn),
@@ -94,7 +95,7 @@ class Atlas:
 
     def flood(self, box: Bounds, zoom: int) -> Json:
         """One feature for each class, the deepest last. Over the limit it is drawn coarser."""
-        found = layers.zones(self._folder, self._manifest, layers.FLOOD, box, zoom)
+        found = layers.zones(self._folder, self._manifest, FLOOD_LAYER, box, zoom)
         found.sort(key=lambda each: -each[0].rank)
         pieces = np.array([shape for _, shape in found], dtype=object)
         parts, piece_of = shapely.get_parts(pieces, return_index=True)
@@ -116,7 +117,7 @@ class Atlas:
         return collection(features, truncated=truncated)
 
     def shelters(self, box: Bounds, zoom: int) -> Json:
-        found = layers.named_shapes(self._folder, self._manifest, layers.SHELTERS, box)
+        found = layers.named_shapes(self._folder, self._manifest, SHELTER_LAYER, box)
         features = (feature(shape, name=name) for name, shape in found[:_MAX_SHELTERS])
         return collection(features, truncated=len(found) > _MAX_SHELTERS)
 

@@ -8,17 +8,15 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from facts_geo.layers import Zone
+from facts_geo.layers import NEAREST_WITHIN_M, Zone
 from facts_geo.layers.depths import FLOOD_CLASSES
 from facts_geo.layers.store import Store
 from facts_geo.manifest import CACHE, Manifest, SitesEntry, ZonesEntry, layer_file
 from facts_geo.metres import Bounds, widened
+from facts_geo.module import FLOOD_LAYER, SHELTER_LAYER
 from facts_geo.tiles.grid import Tile, lat_of, lon_of, tiles_in
 
-FLOOD = "gsi-flood-max"
-SHELTERS = "gsi-shelters-flood"
 UNDERPASSES = "underpasses"
-_SHELTERS_AROUND_M = 5000
 
 
 def named_shapes(
@@ -28,11 +26,11 @@ def named_shapes(
         return [(str(name), shape) for name, shape in _stored(folder, layer, box)]
     if layer in manifest.layers:
         return [(zone.label, shape) for zone, shape in zones(folder, manifest, layer, box, 0)]
-    if layer != SHELTERS or layer not in manifest.live:
+    if layer != SHELTER_LAYER or layer not in manifest.live:
         return []
     from facts_geo.tiles.shelters import decode_shelters
 
-    around = widened(manifest.live[layer].coverage, _SHELTERS_AROUND_M)
+    around = widened(manifest.live[layer].coverage, NEAREST_WITHIN_M)
     tiles = (decode_shelters(body) for _, body in _cached(folder, manifest, layer, around))
     return [
         (name, shapely.Point(lon, lat))
@@ -47,7 +45,7 @@ def zones(
 ) -> list[tuple[Zone, BaseGeometry]]:
     if isinstance(entry := manifest.layers.get(layer), ZonesEntry):
         return [(entry.classes[int(n) - 1], shape) for n, shape in _stored(folder, layer, box)]
-    if layer != FLOOD or layer not in manifest.live:
+    if layer != FLOOD_LAYER or layer not in manifest.live:
         return []
     from facts_geo.tiles.flood import decode_flood
 

@@ -10,11 +10,10 @@ from osmium.filter import KeyFilter, TagFilter
 from osmium.io import File, FileBuffer
 from osmium.osm import NODE, RELATION, WAY, Node, Relation, Way
 
-from engine.errors import FileError, Problem
 from engine.textfiles import read_text
+from facts_geo.geojson import refusal
+from facts_geo.metres import Bounds
 from facts_geo.roads import tags
-
-type Bounds = tuple[float, float, float, float]
 
 _NODE_KEYS = ("barrier", "access", "motor_vehicle", "motorcar", "vehicle", "foot")
 _FIX = "give an OpenStreetMap extract, as .osm.pbf or .osm XML"
@@ -76,10 +75,6 @@ def read_extract(path: Path) -> Extract:
         raise refusal(path, f"cannot be read: {error.strerror}") from error
     except _PARSE_ERRORS as error:
         raise refusal(path, f"is truncated or damaged: {error}", "download it again") from error
-
-
-def refusal(path: Path, message: str, fix: str | None = None) -> FileError:
-    return FileError([Problem(file=str(path), message=message, fix=fix)])
 
 
 def _sniff(path: Path) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from facts_geo.roads.extract import Bounds
+from facts_geo.metres import Bounds
 from facts_geo.roads.graph import FRINGE, LEADS_OUT, PER_DEGREE, Floats, Ints
 from facts_geo.roads.plane import Plane
 

@@ -10,6 +10,7 @@ import httpx
 
 from engine.errors import InputError
 from engine.facts import MissingFactError, Reason
+from engine.tls import public_https
 from facts_geo.module import Mode
 from facts_geo.roads.router import Place, require_no_path, route_request, routing_config
 
@@ -23,7 +24,9 @@ class RemoteValhalla:
     """Its routes are confirmed on the area's graph too, so other tiles give no wrong number."""
 
     def __init__(self, url: str) -> None:
-        self._client = httpx.Client(base_url=url, timeout=_TIMEOUT_S, trust_env=False)
+        self._client = httpx.Client(
+            base_url=url, timeout=_TIMEOUT_S, verify=public_https(), trust_env=False
+        )
 
     def route(self, start: Place, end: Place, *, mode: Mode, avoid: Sequence[Place]) -> str | None:
         try:

@@ -12,8 +12,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from engine.facts import MissingFactError, Reason
+from facts_geo.metres import Bounds
 from facts_geo.roads.areas import Footprints
-from facts_geo.roads.extract import Bounds
 from facts_geo.roads.graph import Floats, Graph, Groups, reverse
 from facts_geo.roads.nearby import SNAP_RADIUS_M, Stretches
 from facts_geo.roads.plane import ELLIPSOID, Plane

@@ -11,7 +11,9 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from engine.errors import InputError
-from facts_geo.roads.extract import Bounds, read_extract, refusal
+from facts_geo.geojson import refusal
+from facts_geo.metres import Bounds
+from facts_geo.roads.extract import read_extract
 from facts_geo.roads.graph import PER_DEGREE, Graph
 from facts_geo.roads.tags import CAR
 from facts_geo.roads.tiles import build_tiles

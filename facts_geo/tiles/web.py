@@ -13,6 +13,7 @@ import httpx
 
 _CONNECT_S = 8
 
+# Not `engine.tls.public_https`, which ignores the SSL_CERT_FILE that an inspecting proxy needs.
 _certificates = functools.cache(httpx.create_ssl_context)
 
 

@@ -148,6 +148,10 @@ class Settings(Strict):
                 (6, "tags[0] must be text, not 1", "put it in quotes"),
             ],
         ),
+        (
+            "port: 80\nroutes:\n  - &a {profile: a}\n  - {<<: [*a], profile: b}",
+            [(4, "unknown key '<<' in routes[1]", "merge one mapping")],
+        ),
         ("port: 70000\nroutes: []", [(1, "port must be at most 65535", "")]),
         ("", [(None, "the file must be a mapping of keys to values, but it is empty", "")]),
     ],

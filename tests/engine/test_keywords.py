@@ -195,8 +195,8 @@ def test_problems_name_the_key_and_the_fix():
     terms = {"larg": ["huge"], "small": []}
     asked = question(terms, "choice", criteria=SIZES, examples={"x": ["text"]})
     assert [(place, fix) for place, _, fix in keyword_problems(asked)] == [
-        (("keywords", "larg"), "did you mean large?"),
-        (("examples", "x"), "use unknown, small, large"),
+        (("keywords", "larg"), "did you mean 'large'?"),
+        (("examples", "x"), "use one of: unknown, small, large"),
         (("keywords", "small"), "add a term, or remove the key"),
     ]
     denying = question({True: ["hurt"], False: ["fine"]})

@@ -156,10 +156,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving():
+def serving(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         services = server.services = Services()
-        services.url = f"http://127.0.0.1:{server.server_port}"
+        services.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield services

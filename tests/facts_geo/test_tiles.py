@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -9,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
+import trustme
 from pyproj import Geod, Proj
 from shapely import LineString, Point
 from shapely.geometry import shape
 
 from engine.facts import MissingFactError
 from facts_geo.layers.coverage import Coverage
-from facts_geo.tiles import downloads
+from facts_geo.tiles import downloads, web
 from facts_geo.tiles.cache import TileCache
 from facts_geo.tiles.flood import FloodTiles, decode_flood
 from facts_geo.tiles.grid import Tile
@@ -321,3 +323,15 @@ def test_kumamotos_tiles_give_the_expected_facts(gsi, layer, reference):
             assert distance_m == pytest.approx(expected["shelter"]["distance_m"], abs=3)
     assert len(stable) > 200
     assert [pair for pair in stable if pair[0] != pair[1]] == []
+
+
+def test_the_environments_certificates_are_trusted(tmp_path, monkeypatch, request):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    web._certificates.cache_clear()
+    request.addfinalizer(web._certificates.cache_clear)
+    with serving(tls) as services, web.open_client() as client:
+        assert web.request(client, services.url, within_s=20, max_bytes=1000).status == 404
