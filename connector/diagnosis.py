@@ -8,6 +8,7 @@ from urllib.parse import quote
 from connector.brokers import Brokers, ngsi_ld, ngsi_v2
 from connector.brokers.gateway import Gateway
 from connector.brokers.transport import json_of
+from connector.reading.models import near_miss
 from connector.reading.shipped import CONTEXTS
 from connector.settings import ConnectorSettings, Route
 from engine.errors import MichibanError
@@ -50,6 +51,11 @@ class Inspector:
                 with suppress(MichibanError):
                     found.pop(await self._full_type(other), None)
         return found
+
+    async def type_meant(self, route: Route) -> str | None:
+        """A type of a shipped model, or in the broker, that the route's type may be a slip for."""
+        taken = {_local(other.type) for other in self._settings.routes}
+        return near_miss(route.type, set(map(_local, await self._types_seen(route.tenant))) - taken)
 
     async def _full_type(self, route: Route) -> str:
         """The broker expands the type: one of the route's entities is read without its context."""

@@ -10,7 +10,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from connector.incoming.mqtt_settings import MqttSettings
 from connector.reading import Reader
-from connector.reading.models import EntityMapping, default_inputs, mapping_of, shipped_model
+from connector.reading.models import (
+    EntityMapping,
+    default_inputs,
+    mapping_of,
+    near_miss,
+    shipped_model,
+)
 
 
 def _http_url(url: str) -> str:
@@ -140,6 +146,13 @@ class Route(BaseModel):
     @property
     def full_mapping(self) -> EntityMapping:
         return mapping_of(self.aliases.get(self.type, self.type), self.model, self.mapping)
+
+    @property
+    def type_meant(self) -> str | None:
+        """The shipped type that `type` may be a slip for, unless the route says how it is read."""
+        if self.model or self.sensor or self.mapping.attributes:
+            return None
+        return near_miss(self.aliases.get(self.type, self.type))
 
     @cached_property
     def read_inputs(self) -> frozenset[str]:

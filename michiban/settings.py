@@ -95,6 +95,12 @@ class Settings(ConnectorSettings, CaseSettings, NoticeSettings, EnquirySettings)
         return self.modules | {"geo": {"area": self.area, "valhalla": self.valhalla}}
 
 
+class _FileSettings(Settings):
+    """A variable may give what the file lacks, such as a password."""
+
+    complete = False
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Merge the three sources. A flag that is None was not given."""
     values = _from_file(config)
@@ -108,10 +114,11 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        causes = (
-            f"{origins[str(item['loc'][0])]}: {item['msg'].removeprefix('Value error, ')}"
-            for item in error.errors()
-        )
+        causes = []
+        for item in error.errors():
+            # Settings that do not fit together have no one origin.
+            origin = origins[str(item["loc"][0])] if item["loc"] else "the settings"
+            causes.append(f"{origin}: {item['msg'].removeprefix('Value error, ')}")
         raise InputError("\n".join(causes)) from None
 
 
@@ -124,7 +131,7 @@ def _from_file(path: Path | None) -> dict[str, Any]:
     document = load_document(path)
     if document.data is None:
         return {}
-    settings = document.validate(Settings)
+    settings = document.validate(_FileSettings)
     values = {name: getattr(settings, name) for name in settings.model_fields_set}
     for name in _PATHS:
         # A path in the file means the same from wherever the command is run.

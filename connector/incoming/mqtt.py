@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 
 from connector.incoming.listener import SECRET_HEADER
-from connector.incoming.mqtt_session import Session, tls_context
+from connector.incoming.mqtt_session import Session, mqtt_tls
 from connector.incoming.notifications import MAX_BODY_BYTES
 from connector.parts import Parts
 from engine.errors import InputError, StoreError
@@ -49,7 +49,7 @@ class MqttListener:
         self._inbox = parts.inbox
         self._secret = parts.secret
         self._on_gap = on_gap
-        self._tls = tls_context(parts.settings)
+        self._tls = mqtt_tls(parts.settings)
         digest = hashlib.sha256(parts.installation.encode()).hexdigest()[:15]
         # Stable, so that the server keeps the session; 23 letters and digits suit every server.
         self._client_id = f"michiban{digest}"
@@ -114,6 +114,10 @@ class MqttListener:
             logger.warning("refused an MQTT message: %s", error)
             if isinstance(error, LimitError):
                 self._on_gap()
+        except Exception:
+            # Raised, it would end the service, and be delivered again at every start.
+            logger.exception("an MQTT message met an unforeseen error, so asking the broker")
+            self._on_gap()
         return True
 
     def _report(self, problem: str) -> None:

@@ -12,7 +12,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from connector.incoming.mqtt_settings import MqttSettings, address
-from engine.errors import InputError
+from engine.tls import tls_context
 
 _KEEPALIVE_S = 15
 _POLL_S = 0.1
@@ -31,14 +31,10 @@ class _TidySocket(ssl.SSLSocket):
             raise
 
 
-def tls_context(settings: MqttSettings) -> ssl.SSLContext | None:
+def mqtt_tls(settings: MqttSettings) -> ssl.SSLContext | None:
     if not settings.mqtt_tls:
         return None
-    try:
-        context = ssl.create_default_context(cafile=settings.mqtt_ca)
-    except OSError as error:
-        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise InputError(f"mqtt_ca {settings.mqtt_ca} cannot be used: {cause}") from None
+    context = tls_context(settings.mqtt_ca, "mqtt_ca:")
     context.sslsocket_class = _TidySocket
     return context
 

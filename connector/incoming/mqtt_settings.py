@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
@@ -49,6 +49,9 @@ def address(url: str) -> tuple[str, int]:
 
 
 class MqttSettings(BaseModel):
+    # False for one source of several, whose values need not fit together yet.
+    complete: ClassVar[bool] = True
+
     mqtt_url: Annotated[str, AfterValidator(_own_url)] | None = None
     mqtt_user: str | None = None
     mqtt_password: Annotated[str | None, Field(repr=False)] = None
@@ -77,6 +80,8 @@ class MqttSettings(BaseModel):
 
     @model_validator(mode="after")
     def _mqtt_fits_together(self) -> Self:
+        if not self.complete:
+            return self
         given = [name for name in MqttSettings.model_fields if getattr(self, name)]
         if given and not self.mqtt:
             raise ValueError(f"{given[0]} is set, but mqtt_url is not")

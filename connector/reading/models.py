@@ -1,5 +1,6 @@
 """Data models: which attributes and words of a type make up a road report."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,7 @@ from casework.status_words import status_of
 from connector.reading.names import folded_name, short_name
 from connector.reading.shipped import MODELS
 from engine.documents import load_document
+from engine.hints import closest
 
 _PLAIN = "plain"
 
@@ -91,6 +93,12 @@ def mapping_of(entity_type: str, model: str | None, own: EntityMapping) -> Entit
     # A type of a city's own, with some attributes mapped, has RoadRestriction's for the rest.
     name = model or next(by_type, "RoadRestriction" if own.attributes or own.statuses else _PLAIN)
     return models[_PLAIN].changed_by(models[name]).changed_by(own)
+
+
+def near_miss(entity_type: str, others: Iterable[str] = ()) -> str | None:
+    """The shipped type, or one of `others`, that this one resembles without being any of them."""
+    known = [*(name for model in _shipped().values() for name in model.types), *others]
+    return None if (name := short_name(entity_type)) in known else closest(name, known)
 
 
 def default_inputs(mapping: EntityMapping) -> list[str]:

@@ -11,14 +11,16 @@ import aiohttp
 from aiohttp import web
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from sqlalchemy import NullPool
+from sqlalchemy.exc import DBAPIError
 
 from connector.incoming.listener import SECRET_HEADER
-from connector.incoming.mqtt_session import tls_context
+from connector.incoming.mqtt_session import mqtt_tls
 from connector.incoming.mqtt_settings import address
-from connector.incoming.probes import PROBE_PATH, probe_routes
+from connector.incoming.probes import PROBE_PATH, has_arrived, probe_routes
 from connector.reading.shipped import CONTEXTS
 from engine.errors import InputError
-from michiban.service import own_url
+from michiban.ops.front import own_url
 from michiban.settings import Settings
 
 _DEADLINE_S = 10
@@ -60,9 +62,12 @@ async def http_listener(settings: Settings, secret: str, name: str) -> AsyncIter
         public_url = settings.public_url or url
 
         async def arrived() -> bool:
-            return await _ask(url, secret, name)
+            if await _ask(url, secret, name):
+                return True
+            shared = None if running else settings.database
+            return shared is not None and await asyncio.to_thread(_noted_in, shared, name)
 
-        await arrived()
+        await _ask(url, secret, name)
         receiver = Receiver(public_url + PROBE_PATH + name, arrived)
         yield Listener(running=running, public_url=public_url, receiver=receiver)
     finally:
@@ -96,13 +101,31 @@ async def _ask(url: str, secret: str, name: str) -> bool:
                     f"what listens at {url} refuses the secret",
                     "Give the doctor the service's own --state, --config and variables.",
                 )
-            return bool((await response.json())["arrived"])
+            answer = await response.json()
+            if response.status == 500:
+                raise ReceiverError(
+                    f"the service at {url} fails: {answer['error']['message']}",
+                    "Check its database, and read its log.",
+                )
+            return bool(answer["arrived"])
     except (aiohttp.ClientError, TimeoutError, ValueError, KeyError, TypeError):
         raise ReceiverError(
             f"the port of {url} is taken, but not by a connector that answers",
             "If Michiban is starting, try again; if it runs without a broker, restart it with "
             "--broker. If another program has the port, choose another --port.",
         ) from None
+
+
+def _noted_in(url: str, name: str) -> bool:
+    """Whether another instance got the probe. Not through `Database`, which would migrate."""
+    from engine.store.postgres import Postgres
+
+    try:
+        with Postgres(url, poolclass=NullPool).engine.connect() as connection:
+            return has_arrived(connection, name)
+    except DBAPIError:
+        # Without a database, or its tables, no instance can have taken it.
+        return False
 
 
 @asynccontextmanager
@@ -130,7 +153,7 @@ async def mqtt_receiver(settings: Settings, name: str) -> AsyncIterator[Receiver
 
     try:
         try:
-            if tls := tls_context(settings):
+            if tls := mqtt_tls(settings):
                 client.tls_set_context(tls)
             await asyncio.to_thread(client.connect, *address(settings.mqtt_url or ""))
             client.loop_start()

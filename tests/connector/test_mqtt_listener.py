@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import ssl
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -113,6 +114,23 @@ async def test_a_failed_store_is_tried_again_and_never_acknowledged(mosquitto):
     assert again.bodies == [1, 2]
 
 
+async def test_a_message_that_meets_a_bug_stops_no_other(mosquitto, monkeypatch):
+    inbox = Inbox()
+    receive = inbox.receive
+
+    async def faulty(raw, *, tenant):
+        if raw == b"1":
+            raise KeyError
+        await receive(raw, tenant=tenant)
+
+    monkeypatch.setattr(inbox, "receive", faulty)
+    async with listening(inbox, mqtt_url=mosquitto.url):
+        gaps = inbox.gaps
+        publish(mosquitto, envelope(1), envelope(2))
+        await until(lambda: inbox.stored)
+        assert (inbox.bodies, inbox.gaps) == ([2], gaps + 1)
+
+
 async def test_what_came_while_away_arrives_and_what_was_stored_does_not_return(mosquitto):
     inbox = Inbox()
     async with listening(inbox, mqtt_url=mosquitto.url):
@@ -157,11 +175,13 @@ async def test_a_password_and_a_private_ca(tmp_path, caplog):
         ]:
             async with listening(inbox, connects=False, **right | change) as listener:
                 assert cause in listener.problem
-        async with listening(inbox, **right):
+        der = tmp_path / "city-root.cer"
+        der.write_bytes(ssl.PEM_cert_to_DER_cert(mosquitto.ca_file.read_text()))
+        async with listening(inbox, **right | {"mqtt_ca": der}):
             publish(mosquitto, envelope(1), auth={"username": mosquitto.user, "password": PASSWORD})
             await until(lambda: inbox.stored)
     assert PASSWORD not in caplog.text + repr(ConnectorSettings(**right))
-    for unusable, cause in [("absent.pem", "No such file"), ("passwords", "no PEM certificate")]:
+    for unusable, cause in [("absent.pem", "No such file"), ("passwords", "PEM or DER")]:
         with pytest.raises(InputError, match=cause):
             make_listener(inbox, **right | {"mqtt_ca": tmp_path / unusable})
 

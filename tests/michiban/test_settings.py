@@ -81,3 +81,29 @@ def test_a_question_that_would_overwrite_part_of_the_result_is_refused(name):
     profile = parse_profile(content | {"questions": questions}, file="road_closure.yaml")
     with pytest.raises(InputError, match=f"both need the name '{name}'"):
         bind_routes([ROAD_ROUTE], {"road_closure": profile})
+
+
+def test_settings_must_fit_together_only_once_they_are_merged(monkeypatch):
+    Path("michiban.yaml").write_text("mqtt_url: mqtt://localhost\nmqtt_user: city\n")
+    with pytest.raises(InputError, match="the settings: mqtt_user and mqtt_password must be set"):
+        load_settings()
+    monkeypatch.setenv("MICHIBAN_MQTT_PASSWORD", "word")
+    assert load_settings().mqtt_endpoint("t") == "mqtt://city:word@localhost:1883/t"
+    Path("michiban.yaml").unlink()
+    with pytest.raises(InputError, match="mqtt_password is set, but mqtt_url is not"):
+        load_settings()
+
+
+@pytest.mark.parametrize(
+    ("values", "meant"),
+    [
+        ({"type": "RoadRestrictions"}, "RoadRestriction"),
+        ({"type": "https://city.example/ns#roadsegment"}, "RoadSegment"),
+        ({"type": "RoadRestriction"}, None),
+        ({"type": "Tsuho"}, None),
+        ({"type": "RoadIncident", "model": "plain"}, None),
+        ({"type": "RoadIncident", "aliases": {"RoadIncident": "RoadAccident"}}, None),
+    ],
+)
+def test_a_slip_in_a_routes_type_is_noticed(values, meant):
+    assert Route(profile="road_closure", **values).type_meant == meant
