@@ -19,25 +19,25 @@ from michiban.api import reading
 from michiban.api.facts import read_facts_request
 from michiban.api.reading import body_of, query_of
 from michiban.api.replies import error_reply, json_reply, text_reply
-from michiban.fact_choice import GEOSPATIAL_TYPES, usual_facts
+from michiban.fact_choice import usual_facts
+from michiban.lines import Lines
 
 type ClosuresInForce = Callable[[], Awaitable[list[dict[str, Any]]]]
-
-# A fact's deadline runs from its start, so a burst has to wait here and not behind the router.
-GEOSPATIAL_IN_FLIGHT = 4
-_OTHERS_IN_FLIGHT = 32
 
 
 class Handlers:
     def __init__(
-        self, operations: Operations, sources: FactSources, closures_in_force: ClosuresInForce
+        self,
+        operations: Operations,
+        sources: FactSources,
+        closures_in_force: ClosuresInForce,
+        lines: Lines,
     ) -> None:
         self._operations = operations
         self._sources = sources
         self._closures_in_force = closures_in_force
         self._usual_facts = usual_facts()
-        self._geospatial_line = asyncio.Semaphore(GEOSPATIAL_IN_FLIGHT)
-        self._other_line = asyncio.Semaphore(_OTHERS_IN_FLIGHT)
+        self._lines = lines
 
     async def decide(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("decide")
@@ -46,8 +46,7 @@ class Handlers:
         profile = self._operations.library.get(name, version)
         key = reading.idempotency_key_of(request)
         body = await body_of(request, DecideBody)
-        geospatial = any(fact.type in GEOSPATIAL_TYPES for fact in profile.facts)
-        async with self._geospatial_line if geospatial else self._other_line:
+        async with self._lines.of(profile):
             decision = await self._operations.decide(
                 caller, name, body, version=version, idempotency_key=key
             )
@@ -116,7 +115,7 @@ class Handlers:
     async def facts(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("read")
         asked = await asyncio.to_thread(read_facts_request, await reading.bytes_of(request))
-        async with self._geospatial_line:
+        async with self._lines.geospatial:
             context = {"closures": [*await self._closures_in_force(), *asked.closures]}
             wanted = asked.wanted or self._usual_facts
             found = await self._sources.look_up(wanted, asked.entity, context)

@@ -1,7 +1,7 @@
 """The tools: what an agent may send, and the operation that each one calls."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
@@ -16,6 +16,7 @@ from engine.operations import Operations
 from engine.profiles import Profile
 from engine.profiles.schema import Version
 from engine.questions import Question, Strict, options_of
+from michiban.lines import Lines
 
 type Json = dict[str, Any]
 
@@ -67,9 +68,11 @@ class Backend:
 
     operations: Operations
     enquiries: Enquiries
+    # The service shares these with its HTTP API.
+    lines: Lines = field(default_factory=Lines)
 
 
-type _Run[T, A] = Callable[[T, Caller, A], Awaitable[Json]]
+type _Run[A] = Callable[[Backend, Caller, A], Awaitable[Json]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +80,7 @@ class Tool[A: Strict]:
     title: str
     description: str
     arguments: type[A]
-    run: _Run[Backend, A]
+    run: _Run[A]
     read_only: bool = True
     people_only: bool = False
 
@@ -92,14 +95,14 @@ class Tool[A: Strict]:
         return await self.run(backend, caller, checked)
 
 
-def _on_visible_profiles[A](work: _Run[Operations, A]) -> _Run[Backend, A]:
+def _on_visible_profiles[A](work: _Run[A]) -> _Run[A]:
     async def run(backend: Backend, caller: Caller, asked: A) -> Json:
         visible = frozenset(
             name
             for name, profile in backend.operations.library.current.items()
             if profile.mcp.visible and caller.may_use(name)
         )
-        return await work(backend.operations, replace(caller, profiles=visible), asked)
+        return await work(backend, replace(caller, profiles=visible), asked)
 
     return run
 
@@ -114,9 +117,11 @@ def _require_visible(caller: Caller, profile: str) -> None:
         raise RefusedError("profile_not_found", "there is no such profile: see list_profiles")
 
 
-async def _list_profiles(operations: Operations, caller: Caller, _: _Nothing) -> Json:
-    listed = (await operations.profiles(caller))["profiles"]
-    return {"profiles": [each | _usage(operations.library.get(each["id"])) for each in listed]}
+async def _list_profiles(backend: Backend, caller: Caller, _: _Nothing) -> Json:
+    listed = (await backend.operations.profiles(caller))["profiles"]
+    return {
+        "profiles": [each | _usage(backend.operations.library.get(each["id"])) for each in listed]
+    }
 
 
 def _usage(profile: Profile) -> Json:
@@ -139,37 +144,40 @@ def _question(question: Question) -> Json:
     return shown
 
 
-async def _explain_profile(operations: Operations, caller: Caller, asked: _Explain) -> Json:
+async def _explain_profile(backend: Backend, caller: Caller, asked: _Explain) -> Json:
     _require_visible(caller, asked.profile)
-    found = await operations.explain(caller, asked.profile, version=asked.version, lang=asked.lang)
+    found = await backend.operations.explain(
+        caller, asked.profile, version=asked.version, lang=asked.lang
+    )
     return found | {"text": as_text(found)}
 
 
-async def _replay_profile(operations: Operations, caller: Caller, asked: _Replay) -> Json:
+async def _replay_profile(backend: Backend, caller: Caller, asked: _Replay) -> Json:
     _require_visible(caller, asked.profile)
-    return await operations.replay(caller, asked.profile, asked)
+    return await backend.operations.replay(caller, asked.profile, asked)
 
 
-async def _decide(operations: Operations, caller: Caller, asked: _Decide) -> Json:
+async def _decide(backend: Backend, caller: Caller, asked: _Decide) -> Json:
     _require_visible(caller, asked.profile)
     body = read_body(
         DecideBody, {"state": asked.state, "ref": asked.ref, "decisions": asked.decisions}
     )
-    return await operations.decide(
-        caller, asked.profile, body, idempotency_key=asked.idempotency_key, mapped=True
-    )
+    async with backend.lines.of(backend.operations.library.get(asked.profile)):
+        return await backend.operations.decide(
+            caller, asked.profile, body, idempotency_key=asked.idempotency_key, mapped=True
+        )
 
 
-async def _get_decision(operations: Operations, caller: Caller, asked: _Read) -> Json:
-    record = await operations.decision(caller, asked.decision_id)
+async def _get_decision(backend: Backend, caller: Caller, asked: _Read) -> Json:
+    record = await backend.operations.decision(caller, asked.decision_id)
     return {name: value for name, value in record.items() if name != "state"}
 
 
-async def _submit_feedback(operations: Operations, caller: Caller, asked: _Feedback) -> Json:
+async def _submit_feedback(backend: Backend, caller: Caller, asked: _Feedback) -> Json:
     body = read_body(
         FeedbackBody, {"correct": asked.correct, "by": caller.client, "note": asked.note}
     )
-    await operations.feedback(caller, asked.decision_id, body)
+    await backend.operations.feedback(caller, asked.decision_id, body)
     return {"recorded": True}
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from casework.tables import cases
 from connector.brokers import Brokers
 from connector.connector import Connector
 from connector.incoming.inbox import Inbox
+from connector.incoming.probes import DATABASE
 from connector.parts import Parts, subscription_id
 from connector.routes import BoundRoute
 from engine.audit.retention import retain
@@ -35,6 +36,7 @@ from michiban.console.health import Strip
 from michiban.console.maps import Maps
 from michiban.console.routes import add_console
 from michiban.core import Core
+from michiban.lines import Lines
 from michiban.mcp.http import mcp_route
 from michiban.mcp.tools import Backend
 from michiban.ops.metrics import Metrics
@@ -223,12 +225,13 @@ def _connect(
 
 def _add_routes(service: Service, routes: Mapping[str, BoundRoute]) -> None:
     app, core, roads, connector = service.app, service.core, service.roads, service.connector
-    settings = service.lasting.settings
+    settings, lines = service.lasting.settings, Lines()
+    app[DATABASE] = core.database
     app.add_routes(connector.http_routes if connector else [])
     add_api(
         app,
         service.lasting.gate,
-        Handlers(core.operations, core.sources, service.closures_in_force),
+        Handlers(core.operations, core.sources, service.closures_in_force, lines),
         CaseHandlers(core, roads.office, roads.phone),
         NoticeHandlers(service.notices),
         EnquiryHandlers(roads.enquiries),
@@ -237,7 +240,7 @@ def _add_routes(service: Service, routes: Mapping[str, BoundRoute]) -> None:
     deciding = {each.profile.id: each.profile for each in routes.values()}
     strip = Strip(core, connector, deciding, area=settings.area is not None)
     add_console(app, core, settings, strip, Maps(settings.area, core, roads.places).routes)
-    backend = Backend(operations=core.operations, enquiries=roads.enquiries)
+    backend = Backend(operations=core.operations, enquiries=roads.enquiries, lines=lines)
     app.add_routes([mcp_route(backend, [service.url, settings.public_url or service.url])])
 
 
@@ -251,5 +254,7 @@ async def _work(go: asyncio.Event, workers: Sequence[Worker]) -> None:
 async def stop(task: asyncio.Task[None]) -> None:
     """Cancel it. A fault that ended it is raised."""
     task.cancel()
-    with suppress(asyncio.CancelledError):
-        await task
+    # Not by suppressing its cancellation, which would swallow a SIGTERM that comes meanwhile.
+    await asyncio.gather(task, return_exceptions=True)
+    if not task.cancelled():
+        task.result()

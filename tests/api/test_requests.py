@@ -7,8 +7,8 @@ import pytest
 
 from engine.errors import StoreError
 from michiban.api.decision_routes import DECISION_ROUTES
-from michiban.api.handlers import GEOSPATIAL_IN_FLIGHT
 from michiban.api.reading import MAX_BODY_BYTES
+from michiban.lines import GEOSPATIAL_IN_FLIGHT
 
 DECIDE = "POST /v1/decide/tickets"
 INVALID = 400, "invalid_request"

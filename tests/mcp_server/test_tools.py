@@ -1,7 +1,9 @@
+import asyncio
 import json
 import re
 from pathlib import Path
 
+import httpx
 import jsonschema
 import pytest
 from mcp import MCPError
@@ -9,7 +11,9 @@ from mcp import MCPError
 from engine.access import Caller
 from engine.bodies import DecideBody
 from engine.errors import ModelError, StoreError
+from michiban.lines import GEOSPATIAL_IN_FLIGHT
 from tests.mcp_server.calls import WET, answer, refusal
+from tests.waiting import eventually
 
 ABSENT = "00000000-0000-4000-8000-000000000000"
 AGENT = Caller(client="agent")
@@ -145,6 +149,40 @@ async def test_failures_have_codes_and_a_fault_quotes_nothing(
     assert [error["code"] for error in errors] == ["model_error", *["internal_error"] * 2]
     assert "KeyError" in caplog.text
     assert WET["text"] not in str(errors) + caplog.text
+
+
+async def test_an_agent_waits_in_the_line_of_the_http_api(
+    connect, service, make_token, monkeypatch
+):
+    started, go_on = [], asyncio.Event()
+
+    async def held(caller, profile, *_, **__):
+        started.append(profile)
+        if profile == "road_closure":
+            await go_on.wait()
+        return {"action": "review"}
+
+    async def full():
+        return len(started) == GEOSPATIAL_IN_FLIGHT
+
+    monkeypatch.setattr(service.core.operations, "decide", held)
+    headers = {"Authorization": f"Bearer {await make_token()}"}
+    async with (
+        httpx.AsyncClient(headers=headers, trust_env=False, verify=False) as http,
+        connect() as client,
+        asyncio.TaskGroup() as tasks,
+    ):
+        for _ in range(GEOSPATIAL_IN_FLIGHT):
+            url = f"{service.url}/v1/decide/road_closure"
+            tasks.create_task(http.post(url, json={"state": "a"}))
+        await eventually(full)
+        tasks.create_task(answer(client, "decide", profile="road_closure", state="a"))
+        # Other profiles pass it.
+        for _ in range(2):
+            await answer(client, "decide", profile="water", state=WET)
+        assert started.count("road_closure") == GEOSPATIAL_IN_FLIGHT
+        go_on.set()
+    assert started.count("road_closure") == GEOSPATIAL_IN_FLIGHT + 1
 
 
 async def test_the_manuals_example_reaches_the_model_and_the_facts(connect):

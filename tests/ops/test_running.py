@@ -17,6 +17,7 @@ from engine.tables import decisions, jobs
 from michiban import bundled
 from michiban.access import tokens
 from michiban.core import proven_profiles
+from michiban.ops.assembly import stop
 from michiban.service import hosting
 from michiban.settings import Settings
 from tests.connector.support import SECRET, TRAPPED, WORKS
@@ -245,3 +246,22 @@ async def test_one_instance_leads_and_hears_from_the_other(city, postgres):
         await until(lambda: other.connector.leads)
         assert other.problem is None
         assert (await city.result(await city.create(description=TRAPPED)))["value"] == "urgent"
+
+
+async def test_a_stop_that_comes_while_a_reload_ends_the_old_workers_is_not_lost():
+    ending = asyncio.Event()
+
+    async def slow_to_end():
+        try:
+            await asyncio.Event().wait()
+        finally:
+            ending.set()
+            await asyncio.Event().wait()
+
+    workers = asyncio.create_task(slow_to_end())
+    reloading = asyncio.create_task(stop(workers))
+    await ending.wait()
+    reloading.cancel()
+    await asyncio.wait([reloading])
+    assert reloading.cancelled()
+    assert workers.done()
