@@ -47,6 +47,10 @@ def serve(
                 say(logging.WARNING, "no --area, so every geospatial fact will be unavailable")
             if settings.broker is None:
                 say(logging.WARNING, "no --broker, so reports come only by phone and over HTTP")
+            for route in settings.routes:
+                if meant := route.type_meant:
+                    hint = f"did you mean '{meant}'? If not, give the route a `model`"
+                    say(logging.WARNING, f"no data model has the type '{route.type}' ({hint})")
             say(logging.INFO, f"the console is at {host.service.url}/console/")
             if not await host.service.core.database.read(accounts.listed):
                 say(logging.INFO, "nobody can sign in to it yet: run `michiban account add NAME`")
@@ -59,3 +63,6 @@ def serve(
             raise
         logger.error("%s", error)
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except Exception:
+        logger.exception("the service met an unforeseen error, and stops")
+        raise typer.Exit(1) from None

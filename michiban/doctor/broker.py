@@ -69,7 +69,11 @@ class BrokerChecks:
             read = filter(None, map(Reader(route).read, page.entities))
             self.locations += [entity.get("location", {}).get("value") for entity in read]
         matching = f"{page.total:,} {route.type} entities match"
-        if self.inspector.is_v2 or not (others := await self.inspector.namesakes(route)):
+        others = {} if self.inspector.is_v2 else await self.inspector.namesakes(route)
+        if not (others or page.entities) and (meant := await self.inspector.type_meant(route)):
+            detail = f"{matching}: is '{meant}' meant?"
+            return [Finding(check, "warning", detail, "Check the spelling of the route's `type`.")]
+        if not others:
             return [Finding(check, "ok", matching)]
         return [
             Finding(
@@ -122,6 +126,9 @@ class BrokerChecks:
             wanted = self.settings.mqtt_endpoint(self.settings.mqtt_topic or "")
             same_server = _server(endpoint) == _server(wanted)
             return None if same_server and endpoint.endswith(_topic(wanted)) else wanted
+        if self.settings.database and not self.settings.public_url and endpoint.endswith(PATH):
+            # It points to whichever instance leads.
+            return None
         if listener and endpoint != listener.public_url + PATH:
             return listener.public_url + PATH
         return None

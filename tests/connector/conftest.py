@@ -28,6 +28,7 @@ def _proven_once(monkeypatch):
         return proven_profiles(settings) if settings.profiles else _bundled()
 
     monkeypatch.setattr("michiban.service.proven_profiles", proven)
+    monkeypatch.setattr("michiban.doctor.models.proven_profiles", proven)
 
 
 @cache

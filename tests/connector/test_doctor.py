@@ -142,6 +142,33 @@ async def test_a_running_service_answers_the_probe_and_is_not_disturbed(clinic, 
 
 
 @one_mode
+async def test_a_probe_counts_on_whichever_instance_it_arrives(clinic, postgres):
+    shared = {"database": postgres.new_database(), "download_weights": False}
+    async with running_service(Settings(**clinic.values | shared | {"port": 0})) as leader:
+        await eventually(lambda: asyncio.sleep(0, leader.connector.problem is None))
+        balanced = shared | {"public_url": leader.url}
+        assert (await clinic.examine(probe=True, **balanced))["way back"].status == "ok"
+        async with running_service(Settings(**clinic.values | balanced)):
+            found = await clinic.examine(probe=True, **balanced)
+            assert (found["service"].status, found["way back"].status) == ("ok", "ok")
+            # Without a load balancer, the subscription points to the leader.
+            assert faults(await clinic.examine(**shared)) == []
+
+
+@one_mode
+async def test_a_type_that_nearly_matches(clinic):
+    async def said(entity_type):
+        route = Route(type=entity_type, profile="road_closure")
+        found = (await clinic.examine(routes=[route]))[f"context {route.key}"]
+        return found.status, found.detail.partition(": ")[2]
+
+    await clinic.report(1, entity_type="RoadIncident")
+    assert await said("RoadRestrictoin") == ("warning", "is 'RoadRestriction' meant?")
+    assert await said("roadIncident") == ("warning", "is 'RoadIncident' meant?")
+    assert await said("RoadIncident") == await said("RoadAccident") == ("ok", "")
+
+
+@one_mode
 async def test_a_broker_that_is_unset_down_or_refuses_us(clinic):
     assert faults(await clinic.examine(broker=None)) == ["broker"]
     async with answering(401) as gateway:
