@@ -2,17 +2,27 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import Connection, select
 
 from connector.brokers import Broker, Subscription, SubscriptionState
+from connector.incoming import census
 from connector.parts import Parts
+from connector.tables import entities
 from engine.errors import MichibanError
 
 logger = logging.getLogger(__name__)
 
 _FIRST_RETRY_S = 0.25
+_TIDY_AGAIN_S = 600
+# The census lists our subscriptions under this and their tenant. No route's name has a space.
+_OF_TENANT = "subscriptions "
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,7 @@ class Subscriptions:
     """`on_gap` is called whenever notifications may have been missed."""
 
     def __init__(self, parts: Parts, wanted: Sequence[Wanted], on_gap: Callable[[], None]) -> None:
+        self._parts = parts
         self._interval_s = parts.settings.watch_seconds
         self._wanted = wanted
         self._on_gap = on_gap
@@ -48,14 +59,51 @@ class Subscriptions:
         self._check_now.set()
 
     async def work(self) -> None:
-        delay_s = _FIRST_RETRY_S
+        delay_s, tidy_at = _FIRST_RETRY_S, time.monotonic()
         while True:
             self._check_now.clear()
             for wanted in self._wanted:
                 await self._watch(wanted)
+            # After the new ones are made, so that a renamed route misses nothing.
+            if not self.problem and time.monotonic() >= tidy_at:
+                tidy_at = math.inf if await self._tidy() else time.monotonic() + _TIDY_AGAIN_S
             delay_s = min(2 * delay_s, self._interval_s) if self.problem else self._interval_s
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._check_now.wait(), delay_s)
+
+    async def _tidy(self) -> bool:
+        """Delete the subscriptions that earlier settings called for. False if any may be left."""
+        parts, done = self._parts, True
+        try:
+            unwanted = await parts.database.write(self._take_stock)
+        except MichibanError as error:
+            logger.warning("cannot look for subscriptions of removed routes: %s", error)
+            return False
+        for place, identifier in unwanted:
+            broker = parts.brokers.of(place.removeprefix(_OF_TENANT) or None)
+            try:
+                await broker.delete_subscription(identifier)
+                # It may have been a wanted one, under another spelling of its tenant.
+                self._check_now.set()
+                await parts.database.write(
+                    partial(census.forget, route=place, entity_id=identifier)
+                )
+                logger.info("deleted %s, which the settings no longer call for", identifier)
+            except MichibanError as error:
+                logger.warning("cannot delete %s of a removed route: %s", identifier, error)
+                done = False
+        return done
+
+    def _take_stock(self, connection: Connection) -> list[tuple[str, str]]:
+        """Note the wanted subscriptions, and give those noted earlier that are not among them."""
+        routes = (bound.route for bound in self._parts.routes.values())
+        tenants = {self._parts.broker_of(route): route.tenant or "" for route in routes}
+        wanted = {(_OF_TENANT + tenants[w.broker], w.subscription.id) for w in self._wanted}
+        for place, identifier in wanted:
+            census.note_seen(connection, place, [identifier])
+        query = select(entities.c.route, entities.c.id)
+        noted = connection.execute(query.where(entities.c.route.startswith(_OF_TENANT)))
+        return sorted({(row.route, row.id) for row in noted} - wanted)
 
     async def _watch(self, wanted: Wanted) -> None:
         name, fault = wanted.name, None
