@@ -5,13 +5,38 @@ import logging
 import socket
 import traceback
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from engine.clock import format_time
 
 type LogFormat = Literal["text", "json"]
 
 _PACKAGES = ("engine", "facts_geo", "casework", "connector", "michiban")
+
+
+def _stack(error: BaseException) -> str:
+    """Where it was raised, with those that it holds or came from.
+
+    Their messages are left out, since one may quote a report.
+    """
+    parts, waiting, seen = [], [error], set()
+    while waiting:
+        if id(each := waiting.pop()) not in seen:
+            seen.add(id(each))
+            parts += [type(each).__name__, "\n", *traceback.format_tb(each.__traceback__)]
+            if isinstance(each, BaseExceptionGroup):
+                waiting += each.exceptions
+            elif cause := each.__cause__ or each.__context__:
+                waiting.append(cause)
+    return "".join(parts).rstrip()
+
+
+class TextLines(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(message)s")
+
+    def formatException(self, ei: Any) -> str:
+        return _stack(ei[1]) if ei[1] else ""
 
 
 class JsonLines(logging.Formatter):
@@ -22,7 +47,7 @@ class JsonLines(logging.Formatter):
         self._host = socket.gethostname()
 
     def format(self, record: logging.LogRecord) -> str:
-        kind, _, trace = record.exc_info or (None, None, None)
+        _, error, _ = record.exc_info or (None, None, None)
         line = {
             "time": format_time(datetime.fromtimestamp(record.created, UTC)),
             "level": record.levelname.lower(),
@@ -30,9 +55,8 @@ class JsonLines(logging.Formatter):
             "message": record.getMessage(),
             "host": self._host,
             "pid": record.process,
-            # Without the exception's message, which may quote a report.
-            "error": kind.__name__ if kind else None,
-            "stack": "".join(traceback.format_tb(trace)) if trace else None,
+            "error": type(error).__name__ if error else None,
+            "stack": _stack(error) if error else None,
         }
         # ASCII, so that neither the locale nor a Unicode line separator can break a line.
         return json.dumps(line)
@@ -44,7 +68,7 @@ def start_logging(level: int, log_format: LogFormat = "text") -> None:
         handler.setFormatter(JsonLines())
         logging.captureWarnings(True)
     else:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        handler.setFormatter(TextLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     for package in _PACKAGES:
         logging.getLogger(package).setLevel(level)

@@ -8,8 +8,10 @@ import signal
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from michiban import bundled
-from michiban.ops.logs import JsonLines
+from michiban.ops.logs import JsonLines, TextLines
 from tests.connector.support import SECRET
 from tests.ops.support import one_broker
 from tests.processes import free_port, served
@@ -86,3 +88,22 @@ def test_a_json_line_names_an_error_without_quoting_it():
     [line] = JsonLines().format(record).splitlines()
     assert json.loads(line)["error"] == "ValueError"
     assert "report" not in line
+
+
+@pytest.mark.parametrize("formatter", [JsonLines, TextLines])
+def test_the_errors_in_a_workers_fault_are_placed_and_not_quoted(formatter):
+    text = "the text of a report"
+
+    def read_level():
+        try:
+            float(text)
+        except ValueError as error:
+            raise KeyError(text) from error
+
+    with pytest.raises(KeyError) as raised:
+        read_level()
+    fault = ExceptionGroup(text, [raised.value])
+    record = logging.makeLogRecord({"levelname": "ERROR", "exc_info": (type(fault), fault, None)})
+    written = formatter().format(record)
+    assert all(word in written for word in ("KeyError", "ValueError", "in read_level"))
+    assert text not in written
