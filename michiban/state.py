@@ -29,7 +29,7 @@ SCHEMAS = (
     connector.tables.SCHEMA,
     michiban.tables.SCHEMA,
 )
-_DATABASE = "michiban.db"
+DATABASE_FILE = "michiban.db"
 _SERVICE_LOCK = "service.lock"
 
 
@@ -45,7 +45,7 @@ class StateFolder:
     @classmethod
     def existing(cls, path: Path, url: str | None = None) -> Self:
         """For commands that only read: a mistyped folder must not become an empty log."""
-        sign = "log-key" if url else _DATABASE
+        sign = "log-key" if url else DATABASE_FILE
         if not (path / sign).is_file():
             raise InputError(f"{path} is not a state folder: it has no {sign} (give --state)")
         return cls(path, url)
@@ -63,7 +63,7 @@ class StateFolder:
     def open_database(self, url: str | None = None) -> Database:
         if url := url or self._url:
             return Database(url, SCHEMAS, check=partial(check_secrets, self.path, self.secret))
-        return Database(self.path / _DATABASE, SCHEMAS)
+        return Database(self.path / DATABASE_FILE, SCHEMAS)
 
     @contextmanager
     def sole_service(self) -> Iterator[None]:

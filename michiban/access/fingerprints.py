@@ -1,7 +1,7 @@
 """All instances on one database need the same secrets, so it keeps a fingerprint of each."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, Table, Text
@@ -21,18 +21,27 @@ _fingerprints = Table(
 
 def check_secrets(folder: Path, secret: Callable[[str], str], connection: Connection) -> None:
     """Refuse a folder whose secrets differ. The first one to open the database sets them."""
-
-    def fingerprint(name: str) -> str:
-        return hashlib.sha256(f"fingerprint {secret(name)}".encode()).hexdigest()
-
     _fingerprints.create(connection, checkfirst=True)
+    known = require_same_secrets(folder, secret, connection)
+    for name in _SECRETS:
+        if name not in known:
+            row = {"name": name, "sha256": _fingerprint(secret(name))}
+            connection.execute(_fingerprints.insert(), row)
+
+
+def require_same_secrets(
+    folder: Path, secret: Callable[[str], str], connection: Connection
+) -> Collection[str]:
+    """It only reads. Gives the names of the secrets that the database knows."""
     known = {row.name: row.sha256 for row in connection.execute(_fingerprints.select())}
-    wrong = [n for n in known if not (folder / n).exists() or fingerprint(n) != known[n]]
+    wrong = [n for n in known if not (folder / n).exists() or _fingerprint(secret(n)) != known[n]]
     if wrong:
         raise InputError(
             f"it was set up with other secrets than those in {folder}: copy {', '.join(wrong)} "
             "there from the state folder of the first instance, or from its backup"
         )
-    for name in _SECRETS:
-        if name not in known:
-            connection.execute(_fingerprints.insert(), {"name": name, "sha256": fingerprint(name)})
+    return known.keys()
+
+
+def _fingerprint(secret: str) -> str:
+    return hashlib.sha256(f"fingerprint {secret}".encode()).hexdigest()

@@ -60,7 +60,14 @@ def move(
 
     if not to.startswith(("postgresql://", "postgres://")):
         raise InputError("--to must be a URL such as postgresql://user@host/name")
-    counts = transfers.move(load_settings(config, state=state).state, to)
+    settings = load_settings(config, state=state)
+    if settings.database not in (None, to):
+        # What would be copied is the SQLite file that an earlier move left behind.
+        raise InputError(
+            "`database` names another PostgreSQL database, and this moves only SQLite: "
+            "use `database backup` and `database restore`, or leave the setting out"
+        )
+    counts = transfers.move(settings.state, to)
     _report("copied to PostgreSQL", counts, as_json)
     err.print(
         "Set `database` (MICHIBAN_DATABASE) to that URL before the next start, or the service "

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from engine.errors import InputError, StoreError
 from engine.store.postgres import Postgres
-from michiban.access.fingerprints import check_secrets
+from michiban.access.fingerprints import check_secrets, require_same_secrets
 from michiban.state import SCHEMAS, StateFolder
 from michiban.storage.rows import TABLES, Counts, copy_rows, count_rows
 
@@ -46,7 +46,7 @@ def upgrade(file: Path, name: str) -> Counts:
         return count_rows(connection)
 
 
-def dump(url: str, copy: Path) -> None:
+def dump(url: str, copy: Path, folder: StateFolder) -> None:
     """One moment of a PostgreSQL database, as a new SQLite file."""
     with (
         _on_server(url, Postgres.begin_read) as source,
@@ -60,6 +60,11 @@ def dump(url: str, copy: Path) -> None:
                 "the PostgreSQL database has another format than this release: "
                 "back it up with the release that uses it"
             )
+        # With another folder's secrets, the backup's log could never be verified.
+        try:
+            require_same_secrets(folder.path, folder.secret, source)
+        except InputError as error:
+            raise InputError(f"the PostgreSQL database is not backed up: {error}") from None
         copy_rows(source, target)
 
 

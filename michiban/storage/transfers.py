@@ -6,11 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from engine.errors import InputError
-from michiban.state import StateFolder
+from michiban.state import DATABASE_FILE, StateFolder
 from michiban.storage import archive, databases
 from michiban.storage.rows import Counts
-
-_DATABASE = "michiban.db"
 
 
 def back_up(state: Path, url: str | None, file: Path, *, replace: bool = False) -> Counts:
@@ -26,11 +24,11 @@ def back_up(state: Path, url: str | None, file: Path, *, replace: bool = False) 
     if file.resolve().parent == state.resolve():
         raise InputError("a backup would be lost with the state folder: write it elsewhere")
     with _naming(f"{file} cannot be written"), _scratch(file.parent) as scratch:
-        copy = scratch / _DATABASE
+        copy = scratch / DATABASE_FILE
         if url:
-            databases.dump(url, copy)
+            databases.dump(url, copy, StateFolder(state))
         else:
-            databases.snapshot(state / _DATABASE, copy)
+            databases.snapshot(state / DATABASE_FILE, copy)
         counts = databases.checked_counts(copy, "the database")
         # After the snapshot, so that every secret that its rows rest on has been made.
         archive.pack(file, copy, _secrets_in(state))
@@ -49,7 +47,7 @@ def restore(file: Path, state: Path, url: str | None) -> tuple[str, Counts]:
         ExitStack() as undo,
     ):
         # A log that an earlier database left would be played into the new one.
-        for name in () if url else (_DATABASE, f"{_DATABASE}-wal"):
+        for name in () if url else (DATABASE_FILE, f"{DATABASE_FILE}-wal"):
             if (state / name).exists():
                 raise InputError(f"{state} already has {name}: restore into an empty folder")
         backup = archive.unpack(file, scratch)
@@ -63,7 +61,7 @@ def restore(file: Path, state: Path, url: str | None) -> tuple[str, Counts]:
         if url:
             databases.load(backup.database, url, folder)
         else:
-            archive.put_in_place(backup.database, state / _DATABASE)
+            archive.put_in_place(backup.database, state / DATABASE_FILE)
         undo.pop_all()
     return backup.created_at, counts
 
@@ -72,9 +70,9 @@ def move(state: Path, url: str) -> Counts:
     folder = StateFolder.existing(state)
     with _naming(f"{state} cannot be copied"), _stopped(folder), _scratch(state) as scratch:
         # An older format is upgraded in the copy, so the earlier release can still use the source.
-        databases.snapshot(state / _DATABASE, copy := scratch / _DATABASE)
-        databases.checked_counts(copy, str(state / _DATABASE))
-        databases.upgrade(copy, str(state / _DATABASE))
+        databases.snapshot(state / DATABASE_FILE, copy := scratch / DATABASE_FILE)
+        databases.checked_counts(copy, str(state / DATABASE_FILE))
+        databases.upgrade(copy, str(state / DATABASE_FILE))
         return databases.load(copy, url, folder)
 
 
