@@ -107,8 +107,8 @@ class CaseHandlers:
         body = await _change_of(request, caller, bodies.HandoverBody)
         account = await self._database.read(lambda c: accounts.find(c, body.to))
         if not account and not body.to.startswith(QUEUE_PREFIX):
-            known = await self._database.read(tokens.listed)
-            if not any(t.client == body.to and "review" in t.caller().rights for t in known):
+            active = (t for t in await self._database.read(tokens.listed) if t.status == "active")
+            if not any(t.client == body.to and "review" in t.caller().rights for t in active):
                 message = "to: no account or token that could accept has this name"
                 raise RefusedError("invalid_request", message)
         if account and not account.may_review:

@@ -157,7 +157,10 @@ def _failures(profile: Profile, facts: Mapping[str, Any]) -> set[str]:
 
 def _undelivered(connection: Connection) -> Part:
     given_up = jobs.c.due_at.is_(None)
-    late = ~given_up & ((jobs.c.attempts > 0) | (jobs.c.due_at < clock.now() - _LATE))
+    since = clock.now() - _LATE
+    # A new job is due from long ago, and a planned one is made long before it is due.
+    waited = (jobs.c.created_at < since) & (jobs.c.due_at < since)
+    late = ~given_up & ((jobs.c.attempts > 0) | waited)
     counts = select(func.count().filter(late), func.count().filter(given_up))
     waiting, lost = connection.execute(counts.where(jobs.c.queue.startswith("outbox."))).one()
     if lost:

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
-from michiban.access import accounts
+from michiban.access import accounts, tokens
 from michiban.api.case_routes import CASE_ROUTES
 from michiban.api.exports import EXPORT_ROUTES
 
@@ -64,6 +64,16 @@ def test_a_handover_finds_the_account_however_it_is_spelt(api):
     assert api.call(f"POST {path}/handover", {"to": "鈴木花子"}).json()["offered_to"] == "鈴木 花子"
     api.write(lambda c: accounts.disable(c, "鈴木 花子"))
     assert api.outcome(f"POST {path}/handover", {"to": "鈴木 花子"}) == (400, "invalid_request")
+
+
+def test_no_case_is_handed_to_a_revoked_token(api):
+    token = tokens.Token(client="day desk", role="reviewer")
+    api.write(lambda c: tokens.create(c, token))
+    path = f"/v1/cases/{api.case()['id']}"
+    api.call(f"POST {path}/claim")
+    assert api.outcome(f"POST {path}/handover", {"to": token.client}) == 200
+    api.write(lambda c: tokens.revoke(c, token))
+    assert api.outcome(f"POST {path}/handover", {"to": token.client}) == (400, "invalid_request")
 
 
 def test_odd_ids_and_texts_are_refused_or_kept_and_never_a_fault(api):

@@ -1,8 +1,11 @@
 """The console's health strip follows what really fails."""
 
 import socket
+from datetime import timedelta
 
+from engine import clock
 from engine.facts import Missing, Reason
+from engine.queues import Queue
 from engine.tables import jobs
 
 
@@ -49,3 +52,15 @@ def test_a_broker_that_is_down_and_actions_that_wait(serving, tmp_path):
             assert served.write(lambda c: c.execute(given_up).rowcount)
             assert strip(served)["undelivered"]["level"] in ("warn", "down")
             assert strip(served)["undelivered"]["count"] >= 1
+
+
+def test_an_action_is_late_only_once_it_has_waited(api):
+    queue, ours = Queue(api.core.database, "outbox.unworked"), jobs.c.queue == "outbox.unworked"
+    api.write(lambda c: queue.add(c, [("key", {})]))
+    try:
+        assert strip(api)["undelivered"]["level"] == "ok"
+        earlier = jobs.update().where(ours).values(created_at=clock.now() - timedelta(minutes=1))
+        api.write(lambda c: c.execute(earlier).rowcount)
+        assert strip(api)["undelivered"]["level"] == "warn"
+    finally:
+        api.write(lambda c: c.execute(jobs.delete().where(ours)).rowcount)
