@@ -20,6 +20,8 @@ _MILLIMETRES = {
     **dict.fromkeys(("mm", "mmt", "ミリ", "ミリメートル"), 1),
 }
 _WRITTEN = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d*)\.?\d*(?:e[-+]?\d+)?)\s*(\D*)")
+# The pattern's time grows with the square of the length, and it runs inside a write.
+_MAX_CHARACTERS = 100
 # What loggers send in place of a measurement. As a level, it would read as dry.
 _FAULT_CODE = re.compile(r"-99+(\.9+)?|-32768")
 # Where Smart Data Models keep the time of a measurement.
@@ -66,7 +68,8 @@ def level_of(value: object, unit_code: object, unit: str) -> float | None:
         return max((level for level in levels if level is not None), default=None)
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
-    if not (found := _WRITTEN.fullmatch(_plain(value))):
+    text = _plain(value)
+    if len(text) > _MAX_CHARACTERS or not (found := _WRITTEN.fullmatch(text)):
         return None
     factor = _MILLIMETRES.get(found[2] or _plain(unit_code or unit))
     try:

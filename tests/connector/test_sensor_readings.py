@@ -42,6 +42,7 @@ def after(*readings):
         *((value, None, None) for value in (float("nan"), float("inf"), True, None, [], 10**400)),
         *((value, None, None) for value in (-99, -9999, "-999.9", -32768)),
         (30, "CEL", None),
+        pytest.param("1" * 10**6 + "x1", None, None, id="a megabyte of digits"),
     ],
 )
 def test_a_level_is_read_in_the_unit_of_the_settings_or_not_at_all(value, code, centimetres):
