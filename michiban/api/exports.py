@@ -2,12 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Callable
 from datetime import datetime
 from hashlib import sha256
 
 from aiohttp import web
-from sqlalchemy import Connection
 
 from casework import exports
 from casework.restriction import JST
@@ -42,22 +40,20 @@ class ExportHandlers:
     def __init__(self, core: Core, settings: CaseSettings) -> None:
         self._database, self._library = core.database, core.library
         self._office, self._public = settings.office_name or None, settings.public_feed
-        # These read every case, and must leave the database's other readers to the queue.
-        self._line = asyncio.Lock()
         self._next_feed: asyncio.Future[bytes] | None = None
         self._feed_line = asyncio.Lock()
 
     async def cases_csv(self, request: web.Request, caller: Caller) -> web.Response:
-        body = await self._read(lambda c: exports.cases_csv(c, self._library, caller))
+        body = await self._database.scan(lambda c: exports.cases_csv(c, self._library, caller))
         return _download(body, "text/csv", "csv")
 
     async def cases_geojson(self, request: web.Request, caller: Caller) -> web.Response:
-        body = await self._read(lambda c: exports.cases_geojson(c, self._library, caller))
+        body = await self._database.scan(lambda c: exports.cases_geojson(c, self._library, caller))
         return _download(body, GEOJSON, "geojson")
 
     async def chronology(self, request: web.Request, caller: Caller) -> web.Response:
         return page_reply(
-            await self._read(
+            await self._database.scan(
                 lambda c: exports.chronology_html(c, self._library, caller, self._office)
             )
         )
@@ -69,7 +65,7 @@ class ExportHandlers:
     async def issue_situation_report(self, request: web.Request, caller: Caller) -> web.Response:
         caller.require("review")
         body = await body_of(request, exports.SituationBody)
-        draft = await self._read(
+        draft = await self._database.scan(
             lambda c: exports.draft_situation_report(c, self._library, caller, body, self._office)
         )
         number = await self._database.write(
@@ -80,7 +76,7 @@ class ExportHandlers:
     async def situation_report(self, request: web.Request, caller: Caller) -> web.Response:
         asked = request.match_info["number"]
         number = int(asked) if re.fullmatch(r"[0-9]{1,9}", asked) else 0
-        page = await self._read(lambda c: exports.situation_report_html(c, caller, number))
+        page = await self._database.scan(lambda c: exports.situation_report_html(c, caller, number))
         return page_reply(page)
 
     async def feed(self, request: web.Request) -> web.Response:
@@ -105,10 +101,6 @@ class ExportHandlers:
         if self._next_feed is None:
             self._next_feed = asyncio.ensure_future(read())
         return await asyncio.shield(self._next_feed)
-
-    async def _read[T](self, work: Callable[[Connection], T]) -> T:
-        async with self._line:
-            return await self._database.read(work)
 
 
 def _download(body: bytes, media: str, suffix: str) -> web.Response:

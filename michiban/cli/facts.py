@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import InputError
-from michiban.cli.options import ValhallaOption
+from michiban.cli.options import ConfigOption, ValhallaOption
 from michiban.cli.output import JsonFlag, err, printable
 
 
@@ -16,6 +16,7 @@ def facts(
         Path | None, typer.Option(metavar="DIR", help="A folder made by `area build`.")
     ] = None,
     valhalla: ValhallaOption = None,
+    config: ConfigOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Look up flood zones, shelters and detours for each feature of a file."""
@@ -23,7 +24,7 @@ def facts(
     from michiban.features import read_features
     from michiban.settings import load_settings
 
-    settings = load_settings(area=area, valhalla=valhalla)
+    settings = load_settings(config, area=area, valhalla=valhalla)
     if settings.area is None:
         raise InputError(
             "no area is set (give --area DIR, MICHIBAN_AREA or `area` in the settings)"

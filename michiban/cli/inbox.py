@@ -2,9 +2,9 @@
 
 import typer
 
-from michiban.cli.log import on_log
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import on_log
 
 app = typer.Typer(help="Look at what the broker delivered.", no_args_is_help=True)
 

@@ -2,10 +2,9 @@
 
 import json
 import unicodedata
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,6 +14,7 @@ from engine import clock
 from engine.errors import InputError
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import on_log
 
 if TYPE_CHECKING:
     from engine.store import Database
@@ -50,25 +50,6 @@ _Before = Annotated[
     datetime | None, typer.Option(parser=_moment, metavar="TIME", help="Before this local time.")
 ]
 _WIDTHS = {"time": 25, "id": 8, "profile": 18, "action": 9, "rule": 7, "review": 18, "ref": 0}
-
-
-def on_log[T](
-    state: Path | None,
-    config: Path | None,
-    work: Callable[["Database", "StateFolder"], Awaitable[T]],
-) -> T:
-    """Run `work` on an existing log, whether or not a service has it open."""
-    import asyncio
-
-    from michiban.cli.stored import folder_of
-
-    folder = folder_of(state, config)
-
-    async def run() -> T:
-        async with folder.open_database() as database:
-            return await work(database, folder)
-
-    return asyncio.run(run())
 
 
 @app.command("list")

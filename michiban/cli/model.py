@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from engine.errors import InputError
-from michiban.cli.log import on_log
 from michiban.cli.model_eval import ByOption, evaluate, fit, person
 from michiban.cli.model_output import DEFAULT_PROFILE, print_table
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import on_log
 
 app = typer.Typer(help="Score, fit and choose models.", no_args_is_help=True)
 app.command("eval")(evaluate)
@@ -65,7 +65,7 @@ def use(
     what = f"model version {number}" if number else "the base model"
     (err if as_json else out).print(
         f"'{name}' uses {what} from the next start. "
-        "A running service keeps its model until you restart it."
+        "A running service keeps its model until you restart or reload it."
     )
 
 

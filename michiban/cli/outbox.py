@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from engine.clock import format_time
-from michiban.cli.log import on_log
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import on_log
 
 app = typer.Typer(help="List what could not be delivered, and send it again.", no_args_is_help=True)
 

@@ -10,9 +10,9 @@ import typer
 from engine.errors import InputError
 from engine.hints import did_you_mean, quoted
 from michiban.bundled import PROFILES
-from michiban.cli.log import on_log
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, out, print_json
+from michiban.cli.stored import on_log
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

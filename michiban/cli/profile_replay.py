@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from engine.errors import FileError, InputError
-from michiban.cli.log import on_log
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, err, out, print_json, printable
+from michiban.cli.stored import on_log
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

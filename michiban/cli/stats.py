@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from engine.errors import InputError
-from michiban.cli.log import on_log
 from michiban.cli.options import ConfigOption, StateOption
 from michiban.cli.output import JsonFlag, out, print_json, printable
+from michiban.cli.stored import on_log
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

@@ -1,12 +1,13 @@
-"""For commands that change the state folder's database."""
+"""For commands that open the database, whether or not a service has it open."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from engine.store import Database
     from michiban.state import StateFolder
 
 
@@ -20,11 +21,23 @@ def folder_of(
     return (StateFolder if may_be_new else StateFolder.existing)(settings.state, settings.database)
 
 
+def on_log[T](
+    state: Path | None, config: Path | None, work: "Callable[[Database, StateFolder], Awaitable[T]]"
+) -> T:
+    return _with_database(folder_of(state, config), work)
+
+
 def in_transaction[T](folder: "StateFolder", work: "Callable[[Connection], T]") -> T:
+    return _with_database(folder, lambda database, _: database.write(work))
+
+
+def _with_database[T](
+    folder: "StateFolder", work: "Callable[[Database, StateFolder], Awaitable[T]]"
+) -> T:
     import asyncio
 
     async def run() -> T:
         async with folder.open_database() as database:
-            return await database.write(work)
+            return await work(database, folder)
 
     return asyncio.run(run())
