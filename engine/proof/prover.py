@@ -8,7 +8,7 @@ from engine.profiles import Profile
 from engine.proof.counterexample import counterexample
 from engine.proof.needs import needs_of
 from engine.proof.results import Failure, Proof, RuleWarning
-from engine.proof.solver import Logic, Solver, Term, UndecidedError
+from engine.proof.solver import Logic, Solver, Term, UndecidedError, with_logic
 from engine.proof.world import World
 
 _MAX_WARNINGS = 100
@@ -17,7 +17,13 @@ _MAX_WARNINGS = 100
 def examine(
     profile: Profile, required: Mapping[str, Profile], *, with_needs: bool, time_limit_s: float
 ) -> Proof:
-    logic, guarded = Logic(time_limit_s), bool(profile.policy.passes)
+    return with_logic(time_limit_s, lambda logic: _examine(profile, required, logic, with_needs))
+
+
+def _examine(
+    profile: Profile, required: Mapping[str, Profile], logic: Logic, with_needs: bool
+) -> Proof:
+    guarded = bool(profile.policy.passes)
     failures: list[Failure] = []
     warnings: list[RuleWarning] = []
     needs: tuple[str, ...] = ()

@@ -1,7 +1,9 @@
 """z3 under one deadline, where anything but a clear answer is an error."""
 
+import gc
+import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -11,13 +13,15 @@ import z3
 type Term = Any
 type Solution = Any
 
+_one_at_a_time = threading.Lock()
+
 
 class UndecidedError(Exception):
     """The solver ran out of time, or gave up."""
 
 
 class Logic:
-    """Makes the terms of one proof. Its own context lets proofs run on several threads."""
+    """Makes the terms of one proof."""
 
     def __init__(self, time_limit_s: float) -> None:
         self.context = z3.Context()
@@ -49,6 +53,25 @@ class Logic:
 
     def any_of(self, terms: Iterable[Term]) -> Term:
         return z3.Or(*terms, self.false)
+
+
+def with_logic[T](time_limit_s: float, work: Callable[[Logic], T]) -> T:
+    """Run one proof, and free its terms and then its context, all on this thread.
+
+    Python's collector would free terms from any thread while z3 works on them, which crashes the
+    process or hangs it later. So it rests meanwhile, and all that the proof made stays young.
+    """
+    with _one_at_a_time:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            logic = Logic(time_limit_s)
+            result = work(logic)
+            gc.collect(0)
+            return result
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 class Solver:

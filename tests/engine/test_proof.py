@@ -1,4 +1,8 @@
+import gc
+import weakref
+
 import pytest
+import z3
 
 from engine.errors import InputError
 from engine.profiles import load_profiles
@@ -145,3 +149,19 @@ def test_the_bundled_profiles_are_safe():
     proof = prove(profiles["road_closure"], profiles)
     assert (proof.failures, proof.warnings) == ((), ())
     assert {"facts.trusted.value == true", "facts.drive.extra_m <= 1500"} <= set(proof.needs)
+
+
+def test_a_proof_leaves_nothing_of_the_solver_to_another_threads_collector(monkeypatch):
+    """z3 crashes when a term is freed while it works, as a busy service would do on a reload."""
+    contexts, collecting, check = [], [], z3.Solver.check
+
+    def watched(solver, *assumed):
+        contexts.append(weakref.ref(solver.ctx))
+        collecting.append(gc.isenabled())
+        return check(solver, *assumed)
+
+    monkeypatch.setattr(z3.Solver, "check", watched)
+    assert prove(sample("facts.flood.rank < 5 or d.yes < 0.1 -> go"), {}).failures
+    assert gc.isenabled()
+    assert set(collecting) == {False}
+    assert {context() for context in contexts} == {None}
