@@ -30,14 +30,15 @@ def test_a_token_made_before_the_first_start_is_kept_as_a_hash(serving, tmp_path
     state = tmp_path / "new"
     secret = token(state, "create", "--client", "道路課")
     assert len(base64.urlsafe_b64decode(secret.removeprefix("mcb_") + "=")) * 8 == 256
-    stored = b"".join(path.read_bytes() for path in state.iterdir())
-    assert sha256(secret.encode()).hexdigest().encode() in stored
-    assert secret.encode() not in stored
+    assert secret.encode() not in b"".join(path.read_bytes() for path in state.iterdir())
     [row] = listed(state, "道路課")
     assert (row["rights"], row["profiles"], row["trusted"]) == (["decide", "read"], None, False)
     assert row["id"] in token(state, "list")
     with serving(state=state) as api:
         assert api.outcome("GET /v1/profiles", token=secret) == 200
+        stored = str(api.write(lambda c: c.exec_driver_sql("SELECT * FROM tokens").all()))
+    assert sha256(secret.encode()).hexdigest() in stored
+    assert secret not in stored
 
 
 def test_creating_rotating_and_revoking_act_at_once(api):

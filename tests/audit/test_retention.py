@@ -5,15 +5,20 @@ from sqlalchemy import literal, select
 
 from engine.audit import retention
 from engine.decisions import find
+from engine.tables import callbacks
 from michiban.service import running_service
 from michiban.settings import Settings
 from tests.waiting import eventually
 
 
+async def set_callbacks(log, status):
+    await log.core.database.write(lambda c: c.execute(callbacks.update().values(status=status)))
+
+
 async def test_it_removes_what_tells_of_the_report_and_keeps_the_rest(log):
     old = await log.decide("trapped", days_ago=31, callback_url="http://127.0.0.1:9/done")
     await log.resolve(old, correct={"danger": False}, note="電話は090")
-    log.sql("UPDATE callbacks SET status = 'delivered'")
+    await set_callbacks(log, "delivered")
     before = await log.record(old)
     assert await log.discard() == 1
     after = await log.record(old)
@@ -32,7 +37,7 @@ async def test_it_leaves_what_is_young_or_still_in_use(log, callback):
     pending = await log.decide(days_ago=31)
     undelivered = await log.decide(days_ago=31, callback_url="http://127.0.0.1:9/done")
     await log.resolve(undelivered)
-    log.sql(f"UPDATE callbacks SET status = '{callback}'")
+    await set_callbacks(log, callback)
     kept = await log.decide(minor=True, days_ago=31)
     await log.feedback(kept, note="残す", water=True)
     closed = await log.decide(days_ago=31)

@@ -48,12 +48,13 @@ class Office:
     def _tell(self, connection, case, decision):
         self.told.append((case.report.ref, case.action))
 
-    async def report(self, ref, location, route="own", **values):
+    async def report(self, ref, location, route="own", settle=True, **values):
         values = {"description": WORKS, "restrictionStatus": "closed"} | values
         entity = attributes(location=location, **values)
         report = cases.Report(route=route, ref=ref, entity=entity, input_hash=repr(entity))
         decision = await self.desk.decide(report)
-        await self.settle()
+        if settle:
+            await self.settle()
         return decision
 
     async def settle(self):
@@ -217,7 +218,8 @@ async def test_a_decision_without_a_fact_is_made_again_when_the_source_is_back(
     monkeypatch.setattr(deciding, "RECOVERY_WAITS_S", (0.01,))
     with monkeypatch.context() as outage:
         outage.setattr(LocalValhalla, "route", down)
-        first = await office.report("a", STREET)
+        # The queue is never idle meanwhile: each look-up is due before the last is off it.
+        first = await office.report("a", STREET, settle=False)
         await eventually(tried_again)
         if person_first:
             body = ResolveBody(action="reject", by="the night shift")

@@ -120,7 +120,8 @@ async def test_one_that_cannot_be_stored_fails_alone(inbox, database):
         "CREATE TRIGGER t BEFORE INSERT ON jobs WHEN new.key LIKE '%:2' "
         "BEGIN SELECT RAISE(FAIL, 'no'); END"
     )
-    await database.write(lambda connection: connection.exec_driver_sql(trigger))
+    refusal = "ALTER TABLE jobs ADD CHECK (key !~ ':2$')" if database.shared else trigger
+    await database.write(lambda connection: connection.exec_driver_sql(refusal))
     bodies = [body(f"urn:x:{n}") for n in (1, 2, 3)]
     outcomes = await asyncio.gather(*map(inbox.receive, bodies), return_exceptions=True)
     assert [isinstance(outcome, StoreError) for outcome in outcomes] == [False, True, False]

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import httpx
 import pytest
+from sqlalchemy import inspect
 
 from casework import history
 from casework.bodies import PlaceBody, StateBody
@@ -116,10 +117,9 @@ async def test_the_number_is_kept_apart_and_expires(running, monkeypatch, caplog
     assert [event.by for event in events if event.kind == "callback_read"] == ["office"]
 
     def holders(connection):
-        names = connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'")
         return [
             name
-            for name in names.scalars().all()
+            for name in inspect(connection).get_table_names()
             if _has_number(connection.exec_driver_sql(f'SELECT * FROM "{name}"').all())
         ]
 

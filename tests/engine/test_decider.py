@@ -124,7 +124,7 @@ async def test_a_decision_is_in_the_log_when_it_is_returned(decide, database):
 
 
 async def test_without_the_log_there_is_no_decision(decide, database):
-    await database.write(lambda c: c.exec_driver_sql("DROP TABLE decisions"))
+    await database.write(lambda c: c.exec_driver_sql("ALTER TABLE decisions RENAME TO gone"))
     heard = []
     with pytest.raises(StoreError):
         await decide(record=lambda connection, decision: heard.append(decision))
