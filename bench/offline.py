@@ -2,9 +2,10 @@
 
     python -m bench.offline [--area DIR] [--checkout]
 
-It installs the last commit outside the checkout, runs its demo and has it make a bundle (with
-`--checkout`, the checkout makes it). In a new network namespace, a Python without ensurepip then
-installs the bundle and runs the demo. It needs Linux, uv, git, `unshare`, `ip` and 4 GB of disk.
+It installs the last commit outside the checkout, runs its demo and has it make a bundle with the
+example plugin and its profile (with `--checkout`, the checkout makes it). In a new network
+namespace, a Python without ensurepip then installs the bundle and runs the demo and the service.
+It needs Linux, uv, git, `unshare`, `ip` and 4 GB of disk.
 """
 
 import argparse
@@ -20,8 +21,8 @@ import sysconfig
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from typing import Any
 import httpx
 
 ROOT = Path(__file__).parents[1]
+_PLUGIN = ROOT / "examples/river_gauges"
 _LINKS = re.compile(r"""(?:\b(?:href|src)=|\bfrom |\bimport[ (])"([\w./-]+\.(?:js|css|svg))\"""")
 _DEADLINE_S = 300
 
@@ -138,17 +140,64 @@ def _inside(work: Path) -> None:
     python, target = _python_without_ensurepip(work / "python"), home / "道番"
     with _step("installing the bundle without a network"):
         script = work / "bundle/install.py"
-        _run(python, script, target, "--no-compile", cwd=home, env=bare_environment(home))
+        _run(python, script, target, cwd=home, env=bare_environment(home))
     learned = set(target.glob("releases/*/cache/heads/*"))
     with _step("its demo and console"):
         _report(visit := visit_demo(target / "michiban", home))
     _require(visit.models["embedded"] == "ready", "the embedded model did not answer")
+    with _step("the service on its own settings, area, profiles and plugin"):
+        _serve_a_drill(target, home)
     _require(learned == set(target.glob("releases/*/cache/heads/*")), "it had to learn again")
-    with _step("facts from its own settings and area"):
-        reports = ROOT / "data/sample_town/reports.geojson"
-        command: Sequence[str | Path] = [target / "michiban", "facts", reports, "--json"]
-        facts = subprocess.check_output(command, cwd=home, env=bare_environment(home))
-        _require(len(facts.splitlines()) == len(visit.outcomes), "some reports got no facts")
+
+
+def _serve_a_drill(target: Path, home: Path) -> None:
+    """The namespace is new, so the usual ports are free."""
+    [python] = target.glob("releases/*/venv/bin/python")
+    broker = "--broker=http://127.0.0.1:1026"
+    with (
+        _running(python, "-m", "michiban.standin", "--mode=new", "--port=1026", home=home),
+        _running(target / "michiban", "serve", broker, home=home) as service,
+    ):
+        models = _health(service)["models"]
+        _require("riverside" in models, f"the bundle's profile is not among {list(models)}")
+        drill = ["-m", "michiban.demo.player", broker, f"--area={target / 'area'}", "--count=40"]
+        _run(python, *drill, cwd=home, env=bare_environment(home))
+
+
+@contextmanager
+def _running(*command: str | Path, home: Path) -> Iterator[subprocess.Popen[bytes]]:
+    """Its log is shown only if something fails."""
+    log, environment = home / f"{Path(command[0]).name}.log", bare_environment(home)
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(command, cwd=home, env=environment, stderr=file) as process,
+    ):
+        try:
+            yield process
+        except Exception:
+            print(log.read_text(encoding="utf-8"), file=sys.stderr)
+            raise
+        finally:
+            process.terminate()
+
+
+def _health(service: subprocess.Popen[bytes]) -> Any:
+    deadline = time.monotonic() + _DEADLINE_S
+    while service.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx.HTTPError):
+            reply = httpx.get("http://127.0.0.1:8080/healthz", trust_env=False)
+            return reply.raise_for_status().json()
+        time.sleep(0.5)
+    raise RuntimeError("the service did not become ready")
+
+
+def _make_bundle(command: Path, area: Path, work: Path) -> None:
+    # Its profile is proven first, for which the plugin must be here too.
+    options = ["--quiet", "--python", sys.executable, "--no-deps", "--target", "plugin"]
+    _run("uv", "pip", "install", *options, _PLUGIN, cwd=work)
+    own = [f"--profiles={_PLUGIN / 'profiles'}", f"--with={_PLUGIN}"]
+    environment = os.environ | {"PYTHONPATH": str(work / "plugin")}
+    _run(command, "bundle", "bundle", "--area", area, *own, cwd=work, env=environment)
 
 
 def _from_git(work: Path) -> Path:
@@ -178,7 +227,7 @@ def main() -> None:
         area = given.area.resolve() if given.area else build_sample_area(work / "area")
         command = Path(sys.executable).with_name("michiban") if given.checkout else _from_git(work)
         with _step("making the bundle"):
-            _run(command, "bundle", "bundle", "--area", area, cwd=work)
+            _make_bundle(command, area, work)
         unshare = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
         _run(*unshare, sys.executable, "-m", "bench.offline", "--inside", work, cwd=ROOT)
 

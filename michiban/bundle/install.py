@@ -174,8 +174,9 @@ def main() -> int:
     except (RefusedError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    print(f"Installed. Try: {command} demo")
-    print(f"Name your broker in {command.with_name(SETTINGS)}, then: {command} serve")
+    typed = subprocess.list2cmdline([command]) if _WINDOWS else shlex.quote(str(command))
+    print(f"Installed. Try: {typed} demo")
+    print(f"Name your broker in {command.with_name(SETTINGS)}, then: {typed} serve")
     return 0
 
 
