@@ -2,7 +2,7 @@
 office_name: デモ・訓練
 area: /srv/areas/town
 broker: http://orion:1026
-# Orion-LD notifies over HTTP. Over MQTT it is cut off when idle, and does not connect again.
+# Over HTTP, since Orion-LD does not renew an MQTT connection that was dropped as idle.
 public_url: http://michiban:8080
 valhalla: http://valhalla:8002
 database: "postgresql://michiban:${michiban_database}@postgres:5432/michiban"

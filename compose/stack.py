@@ -23,11 +23,11 @@ SECRETS = {
 # on columns do not stand in the way of a migration.
 READABLE = {
     "cases": (
-        *("id", "ref", "kind", "rank", "state", "action", "lon", "lat", "decision_id"),
+        *("id", "ref", "kind", "rank", "state", "lon", "lat", "decision_id"),
         *("input_hash", "as_of", "created_at", "alarm_at", "acknowledged_at", "completed_at"),
     ),
     "case_decisions": ("case_id", "decision_id", "input_hash"),
-    "decisions": ("id", "created_at", "action", "model", "facts"),
+    "decisions": ("id", "created_at", "facts"),
     "jobs": ("queue", "created_at", "due_at"),
 }
 
