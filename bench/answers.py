@@ -29,16 +29,13 @@ from michiban.demo.stage import build_sample_area
 VERDICTS = ("right", "wrong", "handed over", "asked for a place", "leaks")
 
 
-class _PagesThen:
+class _PagesThen(Knowledge):
     """The pages as they were on the day that the questions were written for."""
-
-    def __init__(self) -> None:
-        self._knowledge = Knowledge(SAMPLE_TOWN / "pages")
 
     def search(
         self, question: str, *, audience: Audience, area: str | None, at: datetime
     ) -> Retrieval:
-        return self._knowledge.search(question, audience=audience, area=area, at=AT)
+        return super().search(question, audience=audience, area=area, at=AT)
 
 
 def verdict(row: dict[str, Any], outcome: Outcome) -> str:
@@ -56,7 +53,7 @@ async def answer_all(rows: Sequence[dict[str, Any]], folder: Path) -> list[Outco
     profile = load_profile(PROFILES / "road_closure.yaml")
     places = Gazetteer(build_sample_area(folder / "town"))
     async with Database(folder / "db", [SCHEMA, tables.SCHEMA]) as database, Models() as models:
-        general = General(_PagesThen(), None)
+        general = General(_PagesThen(SAMPLE_TOWN / "pages"), None)
         answering = Answering(database, models, EnquirySettings(), places, general, lambda: False)
         return [
             await answering.turn(profile, State(), EnquiryBody(text=row["question"]))

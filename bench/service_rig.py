@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 import aiohttp
 import psutil
 from aiohttp import web
+from pydantic_core import from_json
 
 from bench.commands import MICHIBAN
 from bench.service_load import Entity
@@ -24,11 +25,15 @@ from michiban.standin import StandInBroker
 
 _PATIENCE_S = 120
 _BATCH = 100
+_DECISION = b'{"id":"urn:ngsi-ld:Decision:'
 _QUEUES = ("inbox", "outbox", "outbox_alerts", "outbox_decisions")
 
 
 class Broker(StandInBroker):
-    """It notes each result as it is stored, since polling for them would load the cores."""
+    """It notes each result as it is stored, since polling for them would load the cores.
+
+    For the same reason it only counts Decision entities, which nothing reads back.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,9 +44,12 @@ class Broker(StandInBroker):
     async def _handle(
         self, route: str, handler: Any, parameters: tuple[str, ...], request: web.Request
     ) -> web.Response:
+        if route.endswith("/entities") and (await request.read()).startswith(_DECISION):
+            self.seen.update(decisions=1)
+            return web.Response(status=201)
         response = await super()._handle(route, handler, parameters, request)
         stored = route.endswith("/attrs") and response.status == 204
-        if stored and (result := json.loads(await request.read()).get("triage")):
+        if stored and (result := from_json(await request.read()).get("triage")):
             values = {name: m.get("value") for name, m in result.items() if isinstance(m, dict)}
             self.written_at.setdefault(request.match_info["id"], time.perf_counter())
             self.seen.update(
@@ -73,6 +81,7 @@ class Rig:
     process: psutil.Process
     url: str
     log: Path
+    children: list[psutil.Process] = field(default_factory=list)
 
     def cpu_s(self) -> float:
         return sum(sum(each.cpu_times()[:2]) for each in self._processes())
@@ -111,7 +120,9 @@ class Rig:
         raise self._failure("does not come to rest")
 
     def _processes(self) -> list[psutil.Process]:
-        return [self.process, *self.process.children(recursive=True)]
+        """The model has its own. Finding it is slow, so that is done once it is there."""
+        self.children[:] = self.children or self.process.children(recursive=True)
+        return [self.process, *self.children]
 
     def _failure(self, what: str) -> RuntimeError:
         return RuntimeError(f"the service {what}:\n{self.log.read_text(errors='replace')[-3000:]}")

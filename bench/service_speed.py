@@ -2,7 +2,7 @@
 
 latency     from entity created to action written back, one report at a time, against the
             baseline's time for one report's facts
-throughput  of the small burst, against the facts and the model alone on the same cores
+throughput  of the small burst, against the facts and the model alone on its reports and cores
 burst       the cost of a report in the large burst against the small one, and memory
 
 Each burst has a service and a state of its own. The stand-in broker shares the cores with it.
@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -134,7 +135,7 @@ def measure(arguments: argparse.Namespace, folder: Path) -> Iterator[str]:
     if arguments.trusted:
         route = {"type": "RoadRestriction", "profile": "road_closure", "trusted": True}
         settings["routes"] = [route]
-    sizes = (arguments.singles, arguments.alone, arguments.small, arguments.large)
+    sizes = (arguments.singles, arguments.small, arguments.large)
     most = max(sizes if "burst" in parts else sizes[:-1])
     entities = service_load.reports(sources.roads, WARM_UP + most, folder)
 
@@ -150,14 +151,26 @@ def measure(arguments: argparse.Namespace, folder: Path) -> Iterator[str]:
         yield from _judged("p95 against the baseline", p95_s / plain_s, MAX_LATENCY)
     if {"throughput", "burst"}.isdisjoint(parts):
         return
-    small = asyncio.run(burst(settings, entities[: WARM_UP + arguments.small], folder))
-    if "throughput" in parts:
-        best, cpu_s = service_load.alone(
-            Settings.model_validate(settings), entities[: arguments.alone]
-        )
-        say(f"facts and model alone: {best:.1f} reports/s; each {1000 * cpu_s:.1f} ms CPU")
-        ratio = 1 / small.wall_s / best
+
+    def alone() -> float:
+        rate, cpu_s = service_load.alone(Settings.model_validate(settings), few[WARM_UP:])
+        say(f"facts and model alone: {rate:.1f} reports/s; each {1000 * cpu_s:.1f} ms CPU")
+        return rate
+
+    # They take turns, since a shared machine's speed drifts by a fifth within minutes.
+    few, smalls = entities[: WARM_UP + arguments.small], []
+    rates = [alone()] if "throughput" in parts else []
+    for _ in range(arguments.rounds):
+        smalls.append(asyncio.run(burst(settings, few, folder)))
+        if rates:
+            rates.append(alone())
+    if rates:
+        around = map(statistics.mean, pairwise(rates))
+        ratios = [1 / each.wall_s / rate for each, rate in zip(smalls, around, strict=True)]
+        say(f"each round against them: {', '.join(f'{ratio:.2f}' for ratio in ratios)}")
+        ratio = statistics.median(ratios)
         yield from _judged("throughput against them", ratio, MIN_THROUGHPUT, at_least=True)
+    small = sorted(smalls, key=lambda each: each.wall_s)[(len(smalls) - 1) // 2]
     if "burst" in parts:
         large = asyncio.run(burst(settings, entities[: WARM_UP + arguments.large], folder))
         yield from _judged("CPU, large against small", large.cpu_s / small.cpu_s, MAX_COST)
@@ -180,7 +193,7 @@ def main() -> None:
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=PARTS)
     add("--singles", type=_size, default=100, help="reports for the latency")
-    add("--alone", type=_size, default=300, help="reports for the facts and the model alone")
+    add("--rounds", type=int, choices=range(1, 10), default=3, help="of the small burst")
     add("--small", type=_size, default=1200, help="reports in the small burst")
     add("--large", type=_size, default=12_000, help="reports in the large burst")
     add("--weights", type=commands.existing, metavar="DIR", help="by default the hub's cache")

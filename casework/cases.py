@@ -27,6 +27,7 @@ _BY_ID = cases.select().where(cases.c.id == bindparam("id"))
 _BY_REF_LOCKED, _BY_ID_LOCKED = _BY_REF.with_for_update(), _BY_ID.with_for_update()
 _INSERT = cases.insert().returning(cases.c.number)
 _UPDATE = cases.update().where(cases.c.id == bindparam("case"))
+_ADD_DECISION = case_decisions.insert()
 _CLAIM = (
     cases.update().where(~cases.c.recheck_queued).values(recheck_queued=True).returning(cases.c.id)
 )
@@ -208,7 +209,7 @@ def save(connection: Connection, case: Case) -> Case:
         "origin": report.origin,
         **{name: getattr(case, name) for name in _OWN_FIELDS if name not in ("id", "number")},
     }
-    if connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
+    if case.number and connection.execute(_UPDATE, row | {"case": case.id}).rowcount:
         return case
     inserted = connection.execute(_INSERT, row | {"id": case.id, "recheck_queued": False})
     return replace(case, number=inserted.scalar_one())
@@ -232,13 +233,7 @@ def rests_on(connection: Connection, case: Case, report: Report) -> bool:
 
 def add_to_history(connection: Connection, case: Case, decision: Decision, report: Report) -> None:
     row = {"case_id": case.id, "decision_id": decision.id, "input_hash": report.input_hash}
-    connection.execute(case_decisions.insert(), row)
-
-
-def decision_ids(connection: Connection, case: Case) -> list[str]:
-    """The case's decisions, oldest first."""
-    query = select(case_decisions.c.decision_id).where(case_decisions.c.case_id == case.id)
-    return list(connection.scalars(query.order_by(case_decisions.c.seq)))
+    connection.execute(_ADD_DECISION, row)
 
 
 def was_decided(connection: Connection, case: Case, report: Report) -> bool:

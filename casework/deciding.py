@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from casework import alarms, cases, closures, completion, incidents, ownership, states
+from casework import alarms, cases, closures, completion, history, incidents, ownership, states
 from casework.cases import PHONE, PUBLISH, REJECT, REVIEW, Case, Report, geometry_of
 from casework.closures import InForce
 from casework.extents import box_of
@@ -43,6 +43,14 @@ def with_report(case: Case, report: Report) -> Case:
     stays = geometry in (geometry_of(case.report.entity), case.placed) or not box_of(geometry)
     case = replace(case, report=report)
     return case if stays else replace(case, placed=None, placed_name=None)
+
+
+def _before_forwarding(connection: Connection, case: Case) -> str:
+    """A closure keeps its kind: another authority's must not become an order of the city's."""
+    if not closures.has_closure(connection, case):
+        return states.REPORTED
+    moves = (e.data["to"] for e in reversed(history.of(connection, case.id)) if e.kind == "state")
+    return next((state for state in moves if state in states.CLOSED), states.CLOSURE_ORDERED)
 
 
 class Deciding:
@@ -112,8 +120,7 @@ class Deciding:
     def resumed(self, connection: Connection, case: Case) -> Case:
         """Open again, and out of a state that the news has overtaken."""
         if case.state == states.FORWARDED and case.completed_at:
-            closed = closures.has_closure(connection, case)
-            case = replace(case, state=states.CLOSURE_ORDERED if closed else states.REPORTED)
+            case = replace(case, state=_before_forwarding(connection, case))
         elif case.state in states.CLEARED and not says_open(case):
             case = replace(case, state=states.REPORTED)
         return (

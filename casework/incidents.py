@@ -12,14 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import (
-    Connection,
-    Row,
-    bindparam,
-    exists,
-    or_,
-    select,
-)
+from sqlalchemy import Connection, Row, bindparam, exists, or_, select
 
 from casework.cases import Case, geometry_of
 from casework.extents import Box
@@ -48,6 +41,7 @@ _NEAR = incidents.select().where(
     _OPEN,
 )
 _NAMED = incidents.select().where(_c.road == bindparam("road"), _OPEN)
+_INSERT = incidents.insert()
 _FACTS = select(decisions.c.facts).where(decisions.c.id == bindparam("id"))
 
 
@@ -74,7 +68,7 @@ def follow(connection: Connection, case: Case, settings: CaseSettings) -> Case:
     return replace(case, incident=found or _begin(connection, place))
 
 
-def group(connection: Connection, case: Case, other: Case, by: str) -> Case:
+def group(connection: Connection, case: Case, other: Case) -> Case:
     """The case in the other's incident, for good. The caller saves it and records who did it."""
     if case.id == other.id:
         raise RefusedError("invalid_request", "with: a case cannot be grouped with itself")
@@ -84,7 +78,7 @@ def group(connection: Connection, case: Case, other: Case, by: str) -> Case:
     return replace(case, incident=incident, incident_fixed=True)
 
 
-def ungroup(connection: Connection, case: Case, by: str) -> Case:
+def ungroup(case: Case) -> Case:
     """The case by itself, for good. The caller saves it and records who did it."""
     return replace(case, incident=None, incident_fixed=True)
 
@@ -149,5 +143,5 @@ def _begin(connection: Connection, place: _Place) -> str:
     incident = str(uuid4())
     box = place.shape.box._asdict() if place.shape else dict.fromkeys(Box._fields)
     row = {"id": incident, "geometry": place.geometry, **box}
-    connection.execute(incidents.insert(), row | {"road": place.road, "section": place.section})
+    connection.execute(_INSERT, row | {"road": place.road, "section": place.section})
     return incident

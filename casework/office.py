@@ -140,7 +140,7 @@ class Office:
         def group(connection: Connection, case: Case) -> Case:
             other = _visible(connection, caller, body.with_)
             mine = ownership.taken(case, caller.client)
-            mine = incidents.group(connection, mine, other, caller.client)
+            mine = incidents.group(connection, mine, other)
             event = ("grouped", {"incident": mine.incident})
             if other.incident != mine.incident:
                 self._save(connection, caller, other, cases.get_case(connection, other.id), event)
@@ -151,7 +151,7 @@ class Office:
     async def ungroup(self, caller: Caller, case_id: str) -> Case:
         def ungroup(connection: Connection, case: Case) -> Case:
             mine = ownership.taken(case, caller.client)
-            mine = incidents.ungroup(connection, mine, caller.client)
+            mine = incidents.ungroup(mine)
             return self._save(connection, caller, case, mine, ("ungrouped", {}))
 
         return await self._change(caller, case_id, ungroup)

@@ -28,7 +28,7 @@ READABLE = {
     ),
     "case_decisions": ("case_id", "decision_id", "input_hash"),
     "decisions": ("id", "created_at", "facts"),
-    "jobs": ("queue", "created_at", "due_at"),
+    "jobs": ("queue", "created_at", "due_at", "attempts"),
 }
 
 

@@ -1,7 +1,6 @@
 """Reviews that an application answers by writing to the Decision entity."""
 
 import asyncio
-import hmac
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,7 +13,7 @@ from sqlalchemy import Connection, func, select
 
 from casework.tables import case_decisions, cases
 from connector.brokers import Subscription
-from connector.incoming.listener import SECRET_HEADER
+from connector.incoming.listener import SECRET_HEADER, has_secret
 from connector.incoming.reconciliation import PAGE_SIZE
 from connector.incoming.subscriptions import Wanted
 from connector.outgoing.forms import properties
@@ -90,8 +89,7 @@ class BrokerReviews:
                     await asyncio.wait_for(self._gap.wait(), self._parts.settings.reconcile_seconds)
 
     async def _notify(self, request: web.Request) -> web.Response:
-        given = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
-        if not hmac.compare_digest(given, self._parts.secret.encode()):
+        if not has_secret(request, self._parts.secret):
             return _refusal(401, "unauthorized", f"the {SECRET_HEADER} header is absent or wrong")
         try:
             match parse_json(await request.read(), lenient=True):

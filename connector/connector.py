@@ -33,7 +33,7 @@ from engine.reviews import Reviews
 from engine.store import leading
 
 # Few at once, so that a backlog waits in the inbox and not against the facts' deadlines.
-_DECISIONS_IN_FLIGHT = 4
+_DECISIONS_IN_FLIGHT = 8
 _REREADS_IN_FLIGHT = 2
 
 type _Worker = Callable[[], Coroutine[None, None, None]]
@@ -61,7 +61,12 @@ class Connector:
         self.http_routes += probe_routes(parts.secret, parts.settings.ack_status)
         # Each works until cancelled. What is stored is decided even while the broker is down.
         self.workers: list[_Worker] = [
-            partial(parts.inbox.queue.work, self._handle, concurrency=_DECISIONS_IN_FLIGHT),
+            partial(
+                parts.inbox.queue.work,
+                self._handle,
+                concurrency=_DECISIONS_IN_FLIGHT,
+                in_waves=True,
+            ),
             partial(parts.rereads.work, triage.reread, concurrency=_REREADS_IN_FLIGHT),
             self._outgoing.work,
             partial(leading, parts.database, "connector", self._lead),

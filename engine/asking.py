@@ -15,7 +15,7 @@ from engine.errors import InputError, MichibanError, ModelError, NotReadyError
 from engine.models import Model, Preparable, Reply
 from engine.models.acceptance import fitting
 from engine.paths import resolve
-from engine.pauses import PAUSE_S, Breaker, OutageError
+from engine.pauses import PAUSE_S, Breaker, ModelOutageError
 from engine.profiles import NO_MODEL, Profile
 from engine.questions import Question
 
@@ -179,7 +179,7 @@ class Models:
                 raise
             except Exception as error:
                 cause = _cause(name, error)
-                use.breaker.failed(hash(repr(state)), outage=isinstance(error, OutageError))
+                use.breaker.failed(hash(repr(state)), outage=isinstance(error, ModelOutageError))
                 _note(name, use, Status("paused" if use.breaker.paused else "failing", cause))
                 raise ModelError(cause) from None
         use.breaker.succeeded()
@@ -221,7 +221,7 @@ async def _within(seconds: float) -> AsyncIterator[None]:
         async with asyncio.timeout(seconds):
             yield
     except TimeoutError:
-        raise OutageError(f"no reply within {seconds:g} s") from None
+        raise ModelOutageError(f"no reply within {seconds:g} s") from None
 
 
 def _cause(name: str, error: Exception) -> str:

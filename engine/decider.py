@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from engine import clock, tables
+from engine import clock, tables, waves
 from engine.access import Caller, RefusedError
 from engine.asking import SOURCE_KEY, Models, NoInputError, model_state
 from engine.audit.ledger import Ledger
@@ -29,6 +29,7 @@ from engine.store import Database
 logger = logging.getLogger(__name__)
 
 _NO_ANSWERS = Reply(NO_MODEL, {})
+_LOG = tables.decisions.insert()
 
 type Recorder = Callable[[Connection, Decision], None]
 
@@ -86,13 +87,14 @@ class Decider:
         reply, facts = await self._evidence(request, facts)
         if request.caller.test:
             return self._judge(request, reply, facts, chain)
+        await waves.join()
 
         def commit(connection: Connection) -> Decision:
             # Both again: a twin of this request, or a person, may have been quicker.
             if repeated := self._repeated(connection, request):
                 return repeated
             decision = self._judge(request, reply, facts, self._chain(connection, request))
-            connection.execute(tables.decisions.insert(), vars(decision) | decision.evidence_json())
+            connection.execute(_LOG, vars(decision) | decision.evidence_json())
             self.ledger.record(connection, "decision", decision.id)
             if record:
                 record(connection, decision)

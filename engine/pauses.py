@@ -10,7 +10,7 @@ PAUSE_S = 30.0
 OUTAGES, FAILURES = 3, 10
 
 
-class OutageError(ModelError):
+class ModelOutageError(ModelError):
     """The model is out of reach, overloaded or too slow, whatever the input."""
 
 

@@ -12,13 +12,14 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import PydanticSerializationError, to_json
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from engine import clock, turns
 from engine.errors import InputError, MichibanError, StoreError
 from engine.jsontext import dump_json
 from engine.store import Database, OutageError, fenced
 from engine.tables import jobs
+from engine.waves import Waves
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,15 @@ _ROWS_AT_ONCE = 200
 _OF_KEY = (jobs.c.queue == bindparam("queue"), jobs.c.key == bindparam("key"))
 _DELETE_GIVEN_UP = jobs.delete().where(*_OF_KEY, jobs.c.due_at.is_(None))
 _LATEST = select(func.max(jobs.c.id)).where(*_OF_KEY, jobs.c.due_at.is_not(None))
+_RETRIED = (jobs.c.attempts > 0) & jobs.c.due_at.is_not(None)
+_WAITING = (jobs.c.due_at <= bindparam("now")) | _RETRIED
+_BACKLOG = select(func.count().filter(_WAITING), func.count().filter(jobs.c.due_at.is_(None)))
+_BACKLOG = _BACKLOG.where(jobs.c.queue == bindparam("queue"))
+_HURRY = (
+    jobs.update()
+    .where(jobs.c.queue == bindparam("name"), jobs.c.key.in_(bindparam("keys")), _WAITING)
+    .values(due_at=_FIRST)
+)
 
 
 @dataclass(frozen=True)
@@ -89,10 +99,6 @@ def retry_stuck(connection: Connection, ids: Collection[int]) -> list[StuckJob]:
         rows = [{"job": job.id, "due_at": _AT_ONCE, "attempts": 0, "parked": None} for job in found]
         connection.execute(update, rows)
     return found
-
-
-def _is_waiting() -> ColumnElement[bool]:
-    return (jobs.c.due_at <= clock.now()) | ((jobs.c.attempts > 0) & jobs.c.due_at.is_not(None))
 
 
 def _as_json(payload: Any) -> str:
@@ -179,8 +185,7 @@ class Queue:
 
     def hurry(self, connection: Connection, keys: Collection[str]) -> None:
         """Put the keys' jobs before those of other keys, except what is planned for later."""
-        of_keys = (jobs.c.queue == self.name, jobs.c.key.in_(keys))
-        connection.execute(jobs.update().where(*of_keys, _is_waiting()).values(due_at=_FIRST))
+        connection.execute(_HURRY, {"name": self.name, "keys": list(keys), "now": clock.now()})
 
     def _added(self) -> None:
         self._additions += 1
@@ -208,21 +213,21 @@ class Queue:
 
     def backlog(self, connection: Connection) -> Backlog:
         """A job that is planned for later does not count until then."""
-        given_up = jobs.c.due_at.is_(None)
-        counts = select(func.count().filter(_is_waiting()), func.count().filter(given_up))
-        return Backlog(*connection.execute(counts.where(jobs.c.queue == self.name)).one())
+        values = {"queue": self.name, "now": clock.now()}
+        return Backlog(*connection.execute(_BACKLOG, values).one())
 
-    async def work(self, handler: Handler, *, concurrency: int) -> None:
-        """Handle jobs until cancelled."""
+    async def work(self, handler: Handler, *, concurrency: int, in_waves: bool = False) -> None:
+        """Handle jobs until cancelled. `in_waves` lets the handler use `waves.join`."""
         database, token = self._database, None
         poll = _polls.setdefault(database, _Poll())
         busy: set[str] = set()
-        more = True
+        more, waves = True, Waves(self._changed.set)
 
         async def run(job: Job, token: int | None) -> None:
             additions, followed = self._additions, False
             try:
-                followed = await self._attempt(handler, job, token)
+                with waves.running(job.key) if in_waves else nullcontext():
+                    followed = await self._attempt(handler, job, token)
             except StoreError as error:
                 logger.error("%s: %s", self.name, error)
                 await asyncio.sleep(_AFTER_OUTAGE_S)
@@ -238,10 +243,12 @@ class Queue:
             async with asyncio.TaskGroup() as tasks:
                 while True:
                     self._changed.clear()
-                    if (room := concurrency - len(busy)) and not database.draining.is_set():
+                    room = concurrency + waves.places_freed - len(busy)
+                    if room > 0 and not database.draining.is_set():
                         token = await database.presence.token() if database.presence else None
                         taken = await self._take(list(busy), room, token)
                         more = len(taken) == room
+                        waves.note_backlog(more)
                         for job in () if database.draining.is_set() else taken:
                             busy.add(job.key)
                             database.track(tasks.create_task(run(job, token)))
@@ -293,11 +300,12 @@ class Queue:
         else:
             change = None
 
-        def settle(connection: Connection) -> bool:
-            turns.settle(connection, job.id, token, change)
-            return turns.move_on(connection, self.name, job.key) not in (None, job.id)
+        ending = turns.Ending(job.id, job.key, token, change)
+        await self._database.write_together(self._settle, ending)
+        return ending.followed
 
-        return await self._database.write(settle)
+    def _settle(self, connection: Connection, endings: list[turns.Ending]) -> None:
+        turns.settle(connection, self.name, endings)
 
     def _failed(self, job: Job, cause: str, *, retry: bool) -> dict[str, Any]:
         delay_s = min(_FIRST_RETRY_S * 2 ** min(job.attempts, 16), self._longest_retry_s)

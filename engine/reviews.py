@@ -19,6 +19,7 @@ from engine.tables import feedback, reviews
 type Status = Literal["pending", "resolved", "superseded"]
 
 _OF_DECISION = reviews.select().where(reviews.c.decision_id == bindparam("id"))
+_OPEN = reviews.insert()
 # The condition is what lets only one of two people through.
 _SETTLE = reviews.update().where(
     reviews.c.decision_id == bindparam("decision"), reviews.c.status == "pending"
@@ -56,7 +57,7 @@ class Reviews:
         self.listeners: list[Listener] = []
 
     def open(self, connection: Connection, decision_id: str) -> None:
-        connection.execute(reviews.insert(), {"decision_id": decision_id, "status": "pending"})
+        connection.execute(_OPEN, {"decision_id": decision_id, "status": "pending"})
         self._ledger.record(connection, "review", decision_id)
 
     def supersede(self, connection: Connection, decision_id: str) -> bool:

@@ -5,6 +5,7 @@ where the one service knows what it is running.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -35,6 +36,22 @@ _QUEUE, _TOKEN = bindparam("of_queue", type_=jobs.c.queue.type), bindparam("toke
 
 class TakenOverError(StoreError):
     """Another instance has the job now."""
+
+
+@dataclass
+class Ending:
+    """An attempt that is over. Without a `change`, its job is done."""
+
+    job: int
+    key: str
+    token: int | None
+    change: dict[str, Any] | None
+    # Once it is settled: whether its key's next job can start.
+    followed: bool = False
+
+    @property
+    def held(self) -> dict[str, Any]:
+        return {"job": self.job, "token": self.token}
 
 
 def _of_key(job: FromClause, column: ColumnElement[Any]) -> Select[Any]:
@@ -83,6 +100,8 @@ _CLAIM = (
 _HELD = (jobs.c.id == bindparam("job"), jobs.c.claimed_by.is_not_distinct_from(_TOKEN))
 _IS_HELD = select(jobs.c.id).where(*_HELD)
 _DELETE, _CHANGE = jobs.delete().where(*_HELD), jobs.update().where(*_HELD)
+_LEFT = select(jobs.c.key).where(jobs.c.queue == _QUEUE, jobs.c.key.in_(bindparam("keys")))
+_LEFT = _LEFT.limit(bindparam("limit"))
 _NEXT = (
     select(jobs.c.id, jobs.c.parked)
     .where(jobs.c.queue == _QUEUE, jobs.c.key == bindparam("key"), jobs.c.due_at.is_not(None))
@@ -127,15 +146,19 @@ def check_claim(connection: Connection, job: int, token: int | None) -> None:
         raise TakenOverError(f"job {job} was taken over by another instance")
 
 
-def settle(
-    connection: Connection, job: int, token: int | None, change: dict[str, Any] | None
-) -> None:
-    """Remove the job, or change it and let it go; unless it was taken over."""
-    held = {"job": job, "token": token}
-    if change is None:
-        connection.execute(_DELETE, held)
-    else:
-        connection.execute(_CHANGE, held | change | {"claimed_by": None})
+def settle(connection: Connection, queue: str, endings: Sequence[Ending]) -> None:
+    """Remove each job, or change it and let it go; unless it was taken over."""
+    for each in endings:
+        if each.change is not None:
+            connection.execute(_CHANGE, each.held | each.change | {"claimed_by": None})
+    if done := [each.held for each in endings if each.change is None]:
+        connection.execute(_DELETE, done)
+    # Most keys have no further job. The limit keeps a key with thousands from being read.
+    keys, limit = [each.key for each in endings], len(endings)
+    left = connection.scalars(_LEFT, {"of_queue": queue, "keys": keys, "limit": limit}).all()
+    for each in endings:
+        unsure = len(left) == limit or each.key in left
+        each.followed = unsure and move_on(connection, queue, each.key) not in (None, each.job)
 
 
 def release(connection: Connection, queue: str, token: int) -> None:

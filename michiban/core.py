@@ -16,6 +16,8 @@ from engine.errors import FileError, InputError
 from engine.library import Library, register
 from engine.lookups import FactSources
 from engine.model_versions import apply_active
+from engine.models.embedded import EmbeddedModel
+from engine.models.embedded.apart import ModelApart
 from engine.operations import Operations
 from engine.plugins import model_opener
 from engine.profiles import Profile
@@ -64,8 +66,11 @@ def proven_profiles(settings: Settings) -> dict[str, Profile]:
     return profiles
 
 
-def open_models(settings: Settings) -> MeasuredModels:
-    """Checks every model's section. Nothing is loaded, downloaded or contacted yet."""
+def open_models(settings: Settings, *, apart: bool = False) -> MeasuredModels:
+    """Checks every model's section. Nothing is loaded, downloaded or contacted yet.
+
+    With `apart`, an embedded model will run in a process of its own.
+    """
     defaults = {"embedded": {"weights": settings.weights}}
     models, limits = {}, {}
     for name, entry in settings.models.items():
@@ -75,6 +80,11 @@ def open_models(settings: Settings) -> MeasuredModels:
         except InputError as error:
             raise InputError(f"the settings' models.{name}: {error}") from None
         limits[name] = Limits(entry.deadline_s, entry.pause_s)
+    if apart:
+        models.setdefault("embedded", EmbeddedModel.at(settings.weights))
+        for name, model in models.items():
+            if isinstance(model, EmbeddedModel):
+                models[name] = ModelApart.at(model.weights)
     return MeasuredModels(models, limits=limits, sections=defaults)
 
 
@@ -85,6 +95,7 @@ async def open_core(
     profiles: Mapping[str, Profile] | None = None,
     database: Database | None = None,
     metrics: "Metrics | None" = None,
+    models_apart: bool = False,
 ) -> AsyncIterator[Core]:
     """`profiles` are what `proven_profiles` gave, for a caller that needed them first.
 
@@ -95,7 +106,7 @@ async def open_core(
         # In a thread: at a reload, the service goes on answering while the area is read.
         sources = await asyncio.to_thread(FactSources, settings.fact_sections())
         await stack.enter_async_context(sources)
-        models = await stack.enter_async_context(open_models(settings))
+        models = await stack.enter_async_context(open_models(settings, apart=models_apart))
         state = StateFolder(settings.state, settings.database)
         if database is None:
             database = await stack.enter_async_context(state.open_database())

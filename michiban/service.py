@@ -115,6 +115,7 @@ class Host:
                     profiles=profiles,
                     database=self._database,
                     metrics=lasting.metrics,
+                    models_apart=True,
                 )
             )
             service = await stack.enter_async_context(assembled(lasting, core, routes))

@@ -15,11 +15,11 @@ from casework.exports.words import name_of
 from casework.nearness import Ruler
 from casework.restriction import restriction_of
 from casework.reviewing import is_pending
-from casework.spelling import fold
 from casework.tables import cases
 from casework.tables import closures as closure_rows
 from casework.views.listing import text_of, time_of
 from engine import clock
+from engine.spelling import fold
 
 # Beyond this, a name that several places share means another of them.
 _NAMESAKE_M = 500

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from casework.enquiries.live import Closure, names
 from casework.enquiries.state import Spot
 from casework.extents import point_of
-from casework.spelling import fold
+from engine.spelling import fold
 
 
 class Place(Protocol):

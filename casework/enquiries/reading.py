@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from casework.restriction import CARS, WALKERS
-from casework.spelling import fold, plain
+from engine.spelling import fold, plain
 
 _PASSING = re.compile(
     r"通れ|とおれ|渡れ|わたれ|(?<!連れて)(?<!持って)行け[るま]|走れ|歩け[るま]"

@@ -10,7 +10,7 @@ from casework.enquiries.live import Closure, Live
 from casework.enquiries.state import Outcome, Spot, State
 from casework.enquiries.words import EXTENTS, SIDES, line, say
 from casework.restriction import JST
-from casework.spelling import fold
+from engine.spelling import fold
 
 
 def about(spot: Spot, state: State, live: Live, metres: float, *, stale: bool) -> Outcome:

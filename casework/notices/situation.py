@@ -18,11 +18,11 @@ from casework.nearness import gap_m, moved_m, shape_of
 from casework.notices.records import ALARMS, CLOSURE, REOPENING, RESIDENTS
 from casework.restriction import CARS, restriction_of
 from casework.reviewing import is_pending
-from casework.spelling import fold
 from casework.tables import case_decisions
 from engine import clock, tables
 from engine.decisions import Decision
 from engine.facts import Known
+from engine.spelling import fold
 
 RETRACTED = "retracted"
 _MAX_NAME_CHARACTERS = 80

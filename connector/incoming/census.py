@@ -4,10 +4,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select, text
 
 from connector.tables import entities, sweeps
 from engine import clock
+
+# The same in both databases.
+_SEEN = text(
+    "INSERT INTO entities (route, id, seen_at) VALUES (:route, :id, :seen_at)"
+    " ON CONFLICT (route, id) DO UPDATE SET seen_at = excluded.seen_at"
+).bindparams(bindparam("seen_at", type_=entities.c.seen_at.type))
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,9 @@ def save_progress(connection: Connection, route: str, progress: Progress) -> Non
 
 
 def note_seen(connection: Connection, route: str, ids: Collection[str]) -> None:
-    now, among = clock.now(), (entities.c.route == route) & entities.c.id.in_(ids)
-    known = connection.scalars(
-        entities.update().where(among).values(seen_at=now).returning(entities.c.id)
-    )
-    if new := set(ids) - set(known):
-        connection.execute(
-            entities.insert(), [{"route": route, "id": i, "seen_at": now} for i in new]
-        )
+    now = clock.now()
+    if ids:
+        connection.execute(_SEEN, [{"route": route, "id": i, "seen_at": now} for i in ids])
 
 
 def note_resting(connection: Connection, route: str, hashes: Mapping[str, str]) -> None:

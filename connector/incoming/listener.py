@@ -18,10 +18,15 @@ PATH = "/notify"
 SECRET_HEADER = "x-bridge-secret"
 
 
+def has_secret(request: web.Request, secret: str) -> bool:
+    given = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
+    return hmac.compare_digest(given, secret.encode())
+
+
 class Listener:
     def __init__(self, inbox: Inbox, secret: str, settings: ConnectorSettings) -> None:
         self._inbox = inbox
-        self._secret = secret.encode()
+        self._secret = secret
         self._ack_status = settings.ack_status
         self._contexts = served_contexts()
         self.routes = [web.post(PATH, self._notify), web.get("/contexts/{name}", self._context)]
@@ -34,8 +39,7 @@ class Listener:
         return web.Response(body=body, content_type="application/ld+json")
 
     async def _notify(self, request: web.Request) -> web.Response:
-        given = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
-        if not hmac.compare_digest(given, self._secret):
+        if not has_secret(request, self._secret):
             return _refusal(401, "unauthorized", f"the {SECRET_HEADER} header is absent or wrong")
         tenant = request.headers.get("NGSILD-Tenant") or request.headers.get("Fiware-Service")
         try:

@@ -1,12 +1,11 @@
 """Where `michiban doctor` has its test notifications sent. They never reach the inbox."""
 
-import hmac
 from functools import partial
 
 from aiohttp import web
 from sqlalchemy import Connection, select
 
-from connector.incoming.listener import PATH, SECRET_HEADER
+from connector.incoming.listener import PATH, has_secret
 from connector.tables import received
 from engine import clock
 from engine.store import Database
@@ -23,8 +22,7 @@ def probe_routes(secret: str, ack_status: int) -> list[web.RouteDef]:
     in_memory: set[str] = set()
 
     async def answer(request: web.Request) -> web.Response:
-        given = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
-        if not hmac.compare_digest(given, secret.encode()):
+        if not has_secret(request, secret):
             return web.Response(status=401)
         name, database = request.match_info["name"], request.app.get(DATABASE)
         if request.method == "GET":

@@ -13,7 +13,7 @@ from functools import partial
 from itertools import batched
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from casework.alarms import DANGER
 from connector.parts import Parts
@@ -35,6 +35,11 @@ _AT_ONCE = 100
 # On a shared database, a job can be committed this much later than one with a higher id.
 _SETTLED_S = 2.0
 _YES = "true"
+
+_LIVE, _NAME = select(jobs.c.id).where(jobs.c.due_at.is_not(None)), bindparam("name")
+_BEYOND_FEW = _LIVE.where(jobs.c.queue == _NAME).offset(_BACKLOG).limit(1)
+# As an expression, so that only the new ids are read and not the whole backlog's index.
+_NEW = _LIVE.where(jobs.c.queue + "" == _NAME, jobs.c.id > bindparam("floor")).order_by(jobs.c.id)
 
 
 class DangerWords:
@@ -110,13 +115,9 @@ class Screen:
 
     def _recent(self, connection: Connection) -> Sequence[int]:
         """None without a backlog."""
-        name, live = self._queue.name, select(jobs.c.id).where(jobs.c.due_at.is_not(None))
-        waiting = live.where(jobs.c.queue == name)
-        if connection.scalar(waiting.offset(_BACKLOG).limit(1)) is None:
+        if connection.scalar(_BEYOND_FEW, {"name": self._queue.name}) is None:
             return []
-        # As an expression, so that only the new ids are read and not the whole backlog's index.
-        new = live.where(jobs.c.queue + "" == name, jobs.c.id > self._floor)
-        return connection.scalars(new.order_by(jobs.c.id)).all()
+        return connection.scalars(_NEW, {"name": self._queue.name, "floor": self._floor}).all()
 
     def _dangerous(self, rows: Sequence[Row[Any, Any, Any]]) -> set[str]:
         keys = set()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from casework.cases import Case
@@ -140,6 +141,7 @@ def _bare(attribute: object) -> object:
     return attribute.get("value") if isinstance(attribute, dict) else attribute
 
 
+@cache
 def _camel(fact: str, field: str) -> str:
     """`flood_near` and `depth_max_m` give `floodNearDepthMaxM`."""
     return re.sub(r"[_.-]+(.)", lambda match: match[1].upper(), f"{fact}_{field}")

@@ -18,7 +18,6 @@ from connector.outgoing.write_back import WriteBack
 from connector.parts import Parts
 from engine.decisions import Decision
 
-# httpx costs more for each request beyond about this many.
 _RESULTS_IN_FLIGHT = 8
 _ENTITIES_IN_FLIGHT = 4
 

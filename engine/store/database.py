@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from engine.store.presence import Presence
 
 type Work[T] = Callable[[Connection], T]
+type _Asked = tuple[Work[Any], asyncio.Future[Any]]
 type _Outcome = tuple[Any, Exception | None]
 
 _READERS = 2
@@ -50,6 +51,16 @@ def _run(connection: Connection, works: Sequence[Work[Any]]) -> Iterator[Any]:
             items = [share.item for share in group if isinstance(share, _Share)]
             shared(connection, items)
             yield from [None] * len(items)
+
+
+def _hand_out(batch: Sequence[_Asked], outcomes: Sequence[_Outcome]) -> None:
+    for (_, done), (result, error) in zip(batch, outcomes, strict=True):
+        if done.cancelled():
+            continue
+        if error is None:
+            done.set_result(result)
+        else:
+            done.set_exception(error)
 
 
 class Database:
@@ -88,7 +99,8 @@ class Database:
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(_READERS, "database-reader")
         self._scanner = ThreadPoolExecutor(1, "database-scanner")
-        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._waiting: list[_Asked] = []
+        self._reading: list[_Asked] = []
         self._callbacks: set[Callable[[], None]] = set()
         self._flusher: asyncio.Task[None] | None = None
 
@@ -106,19 +118,25 @@ class Database:
         self._engine.dispose()
 
     async def read[T](self, work: Work[T]) -> T:
-        """Run `work` on one snapshot of what is committed."""
-        return await self._read(self._readers, work)
+        """Run `work` on one snapshot of what is committed.
+
+        Reads of the same moment share it, and like writes run again when another of them fails.
+        """
+        loop = asyncio.get_running_loop()
+        done: asyncio.Future[T] = loop.create_future()
+        if not self._reading:
+            loop.call_soon(self._start_reading)
+        self._reading.append((work, done))
+        return await done
 
     async def scan[T](self, work: Work[T]) -> T:
         """A read that may take long. These take turns, and keep no other read waiting."""
-        return await self._read(self._scanner, work)
 
-    async def _read[T](self, threads: ThreadPoolExecutor, work: Work[T]) -> T:
         def run() -> T:
             with self._transaction(self._backend.begin_read) as connection:
                 return work(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(threads, run)
+        return await asyncio.get_running_loop().run_in_executor(self._scanner, run)
 
     async def write[T](self, work: Work[T]) -> T:
         """Run `work` atomically, and return once it is on disk.
@@ -151,32 +169,38 @@ class Database:
         while self._jobs:
             await asyncio.wait(self._jobs)
 
+    def _start_reading(self) -> None:
+        batch, self._reading = self._reading, []
+        run = partial(self._together, self._backend.begin_read, [work for work, _ in batch])
+        try:
+            reading = asyncio.get_running_loop().run_in_executor(self._readers, run)
+        except RuntimeError:
+            _hand_out(batch, [(None, OutageError("the database is closed"))] * len(batch))
+        else:
+            reading.add_done_callback(lambda _: _hand_out(batch, reading.result()))
+
     async def _flush(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting:
             batch, self._waiting = self._waiting, []
             works = [work for work, _ in batch]
-            outcomes = await loop.run_in_executor(self._writer, self._commit, works)
+            outcomes = await loop.run_in_executor(
+                self._writer, self._together, self._backend.begin_write, works
+            )
             while self._callbacks:
                 self._callbacks.pop()()
-            for (_, done), (result, error) in zip(batch, outcomes, strict=True):
-                if done.cancelled():
-                    continue
-                if error is None:
-                    done.set_result(result)
-                else:
-                    done.set_exception(error)
+            _hand_out(batch, outcomes)
 
-    def _commit(self, works: Sequence[Work[Any]]) -> list[_Outcome]:
+    def _together(self, begin: str, works: Sequence[Work[Any]]) -> list[_Outcome]:
         try:
-            with self._transaction(self._backend.begin_write) as connection:
+            with self._transaction(begin) as connection:
                 return [(result, None) for result in _run(connection, works)]
         except Exception as error:
             # After an outage the commit may have gone through, and must not be repeated.
             if len(works) == 1 or isinstance(error, OutageError):
                 return [(None, error)] * len(works)
         # One of them is at fault; the others must not fail with it.
-        return [self._commit([work])[0] for work in works]
+        return [self._together(begin, [work])[0] for work in works]
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

@@ -1,9 +1,11 @@
 """SQLite: one file, one service."""
 
+import json
 import sqlite3
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import URL, create_engine, event
 
 from engine.jsontext import dump_json
@@ -21,12 +23,21 @@ class Sqlite:
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": _BUSY_TIMEOUT_S, "isolation_level": None},
             json_serializer=lambda data: dump_json(data).decode(),
+            json_deserializer=_read_json,
             **options,
         )
         event.listen(self.engine, "connect", _configure)
 
     def cause(self, error: BaseException | None) -> str:
         return str(error)
+
+
+def _read_json(text: str) -> Any:
+    """Quicker than the standard library, which is left the lone surrogates."""
+    try:
+        return from_json(text)
+    except ValueError:
+        return json.loads(text)
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

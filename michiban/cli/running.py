@@ -1,7 +1,10 @@
 """Running a long-lived command: its log, and its signals."""
 
 import asyncio
+import gc
+import os
 import signal
+import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
@@ -21,6 +24,18 @@ def run_until_stopped(
             await task
 
     asyncio.run(stoppable())
+
+
+def tune_for_bursts() -> None:
+    """For the whole process, before it starts threads."""
+    # At the default of 700, the collector runs several times for each report.
+    gc.set_threshold(10_000)
+    # A thread that wakes no longer displaces the one that runs. Else each call into SQLite or NumPy
+    # hands Python's lock over. The share of the processor stays, and so does an operator's policy.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def on_signal(name: str, callback: Callable[[], object]) -> None:

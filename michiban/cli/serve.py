@@ -25,7 +25,7 @@ def serve(
 
     from engine.errors import InputError, MichibanError
     from michiban.access import accounts
-    from michiban.cli.running import on_signal, run_until_stopped
+    from michiban.cli.running import on_signal, run_until_stopped, tune_for_bursts
     from michiban.service import hosting
     from michiban.settings import load_settings
 
@@ -56,6 +56,7 @@ def serve(
                 say(logging.INFO, "nobody can sign in to it yet: run `michiban account add NAME`")
             await host.run(reload_asked)
 
+    tune_for_bursts()
     try:
         run_until_stopped(main(), log_level=logging.INFO, log_format=settings.log_format)
     except MichibanError as error:

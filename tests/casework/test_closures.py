@@ -22,7 +22,7 @@ from facts_geo.roads import polyline
 from facts_geo.roads.router import LocalValhalla
 from michiban.bundled import PROFILES
 from michiban.state import StateFolder
-from tests.connector.support import STREET, WORKS, attributes
+from tests.connector.support import STREET, WORKS, attributes, decision_ids
 from tests.waiting import eventually
 
 FAR_AWAY = {"type": "Point", "coordinates": [137.713985, 33.906689]}
@@ -66,9 +66,7 @@ class Office:
     async def history(self, ref, route="own"):
         def read(connection):
             case = cases.find_case(connection, route, ref)
-            return [
-                decisions.find(connection, each) for each in cases.decision_ids(connection, case)
-            ]
+            return [decisions.find(connection, each) for each in decision_ids(connection, case)]
 
         return await self.database.read(read)
 

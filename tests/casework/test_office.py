@@ -191,6 +191,14 @@ async def test_a_new_urgency_alarms_whoever_has_the_case_and_only_a_person_lower
     assert (case.kind, case.reopened_count) == ("urgent", 1)
 
 
+@pytest.mark.parametrize("state", ["closed_by_other", "closure_ordered"])
+async def test_a_forwarded_case_comes_back_as_the_closure_that_it_was(night, state):
+    details = {"authority": "県"} if state == "closed_by_other" else {}
+    case = await night.move(SATO, await night.report(COLLAPSE), state, **details)
+    await night.move(SATO, case, "forwarded", accepted_by="119")
+    assert (await night.report(TRAPPED)).state == state
+
+
 async def test_no_late_answer_publishes_a_completed_case(night):
     case = await night.move(SATO, await night.report(VAGUE), "forwarded", accepted_by="県")
     assert await refusal(answer_from_outside(night, case, "publish", "佐藤")) == "not_pending"

@@ -8,7 +8,8 @@ from uuid import uuid4
 
 import httpx
 
-from casework.cases import decision_ids, find_case
+from casework.cases import find_case
+from casework.tables import case_decisions
 from connector.settings import Route
 from engine import decisions
 from engine.access import Caller
@@ -147,3 +148,9 @@ class City:
             await self.call("DELETE", f"subscriptions/{subscription['id']}")
         for ref in self.refs:
             await self.http.delete(f"{self.broker}/ngsi-ld/v1/entities/{quote(ref, safe=':')}")
+
+
+def decision_ids(connection, case):
+    """Oldest first."""
+    rows = case_decisions.select().filter_by(case_id=case.id).order_by(case_decisions.c.seq)
+    return [row.decision_id for row in connection.execute(rows)]

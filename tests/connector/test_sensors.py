@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 from sqlalchemy import select
 
-from casework.cases import decision_ids, get_case
+from casework.cases import get_case
 from casework.desk import Desk
 from casework.tables import cases
 from connector.sensors import most_pressing
@@ -12,7 +12,7 @@ from connector.tables import gauges
 from engine import clock
 from engine.asking import Models
 from engine.errors import ModelError, StoreError
-from tests.connector.support import PLACES
+from tests.connector.support import PLACES, decision_ids
 from tests.waiting import eventually
 
 SENSOR = {"level": "waterLevel", "unit": "cm", "flood": 15, "dry": 5}

@@ -42,6 +42,17 @@ async def test_a_failing_write_is_undone_whole_and_alone(database):
     assert await stored(database) == [1, 3]
 
 
+async def test_a_failing_or_abandoned_read_spoils_none_beside_it(database):
+    await database.write(insert(1))
+    wrong = database.read(lambda c: c.execute(text("SELECT absent FROM t")))
+    reads = [asyncio.ensure_future(read) for read in (stored(database), wrong, stored(database))]
+    await asyncio.sleep(0)
+    reads[0].cancel()
+    _, second, third = await asyncio.gather(*reads, return_exceptions=True)
+    assert isinstance(second, StoreError)
+    assert third == [1]
+
+
 async def test_concurrent_writes_share_a_commit(database):
     commits = []
     await database.write(lambda c: event.listen(c.engine, "commit", commits.append))

@@ -2,9 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from casework import spelling
 from casework.enquiries import reading
-from facts_geo import gazetteer
 from tests.connector.support import STREET
 from tests.enquiries.conftest import STAFF
 
@@ -135,11 +133,6 @@ async def test_a_completed_closure_without_a_place_is_not_denied(counter):
     counter.restart(completion={"review": ["closure_ordered"]})
     assert (await counter.close(location=None)).completed_at
     assert (await counter.ask("ためし橋は通れますか"))["status"] == "handed_over"
-
-
-def test_names_are_folded_as_the_map_folds_them():
-    written = "Ｒ１ ﾀﾞﾑ・" + "".join(map(chr, range(0x3041, 0x3100)))
-    assert spelling.fold(written) == gazetteer.fold(written)
 
 
 @pytest.mark.parametrize(

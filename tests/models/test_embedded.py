@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import signal
 
+import psutil
 import pytest
 from pydantic import TypeAdapter
 
 from bench import model_quality
 from engine.errors import InputError, ModelError, NotReadyError
 from engine.models.embedded import learning, open_model
+from engine.models.embedded.apart import ModelApart
 from engine.models.keywords import KeywordModel
 from engine.profiles import load_profile
 from engine.questions import Question
@@ -54,8 +57,9 @@ def ask(model, profile):
 
 async def test_without_weights_it_is_not_ready(tmp_path):
     for settings in ({}, {"weights": tmp_path}):
-        with pytest.raises(NotReadyError):
-            await open_model(settings).answer("text", TICKETS)
+        for lacking in (open_model(settings), ModelApart.at(settings.get("weights"))):
+            with pytest.raises(NotReadyError):
+                await lacking.answer("text", TICKETS)
 
 
 def test_an_unknown_setting_is_named():
@@ -196,3 +200,35 @@ async def test_heads_come_from_disk_and_a_damaged_one_is_learned_again(
     assert len(learned) == 4
     changed = [*questions(REFUND | {"examples": {"true": ["返金"]}}), *TICKETS[1:]]
     assert (await model.answer("返金", changed)).model != first.model
+
+
+async def test_apart_it_answers_alike_and_comes_back_from_a_crash(model, weights):
+    def process():
+        [found] = (p for p in psutil.Process().children() if str(weights) in p.cmdline())
+        return found
+
+    apart, text = ModelApart.at(weights), "The Zorblax light is blinking"
+    expected = await model.answer(text, TICKETS)
+    try:
+        await apart.prepare(TICKETS, download=False)
+        process().send_signal(signal.SIGTERM)
+        lessons = {"team": [(text, "billing")]}
+        fitted = await apart.fit(TICKETS, lessons)
+        assert fitted == await model.fit(TICKETS, lessons)
+        assert (await apart.with_fit("v2", fitted).answer(text, TICKETS)).model.endswith("+v2")
+        with pytest.raises(InputError, match="sales is not an answer"):
+            await apart.fit(TICKETS, {"team": [(text, "sales")]})
+
+        long = " ".join(f"Light {n} is blinking." for n in range(800))
+        slow = asyncio.create_task(apart.answer(long, TICKETS))
+        await asyncio.sleep(0)
+        assert await apart.answer(text, TICKETS) == expected
+        assert not slow.done()
+        process().kill()
+        with pytest.raises(ModelError, match="its process ended with status -9"):
+            await slow
+        assert await apart.answer(text, TICKETS) == expected
+        last = process()
+    finally:
+        await apart.aclose()
+    assert not last.is_running()

@@ -12,7 +12,7 @@ from engine.asking import Limits, Models
 from engine.errors import InputError, ModelError, NotReadyError
 from engine.models import Reply
 from engine.models.keywords import KeywordModel
-from engine.pauses import FAILURES, OUTAGES, OutageError
+from engine.pauses import FAILURES, OUTAGES, ModelOutageError
 from engine.profiles import load_profile
 from michiban import core, service
 from michiban.bundled import PROFILES, SAMPLE_TOWN
@@ -73,7 +73,7 @@ async def test_a_backlog_passes_a_silent_model_by(profile):
 
 
 async def test_one_probe_at_a_time_ends_the_pause(profile):
-    first, now = First(OutageError("down")), [0]
+    first, now = First(ModelOutageError("down")), [0]
     models = Models({"first": first}, now=lambda: now[0])
     await answered(models, profile, *range(OUTAGES))
     now[0] = 31
@@ -91,7 +91,7 @@ async def test_one_probe_at_a_time_ends_the_pause(profile):
 @pytest.mark.parametrize(
     ("error", "texts", "then"),
     [
-        (OutageError("slow"), ["the same"] * 20, "first"),
+        (ModelOutageError("slow"), ["the same"] * 20, "first"),
         (ModelError("unfit"), range(FAILURES - 1), "first"),
         (ValueError("冠水"), range(FAILURES), "keywords"),
         (NotReadyError("no weights"), range(20), "first"),
@@ -129,7 +129,7 @@ def install(monkeypatch, profile):
 async def test_with_every_model_down_facts_decide_and_nothing_is_published(
     install, town_area, tmp_path
 ):
-    install(first=First(OutageError("down")), keywords=First(OutageError("down")))
+    install(first=First(ModelOutageError("down")), keywords=First(ModelOutageError("down")))
     async with set_stage(town_area, tmp_path, trusted=True) as stage:
         outcomes, missed = await stage.play(read_features(SAMPLE_TOWN / "reports.geojson"))
         health = await stage.service.health()

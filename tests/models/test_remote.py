@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from engine.errors import InputError, ModelError
 from engine.models.remote.chat_client import fenced
-from engine.pauses import OutageError
+from engine.pauses import ModelOutageError
 from engine.plugins import model_opener
 from engine.questions import Question
 
@@ -119,7 +119,7 @@ async def test_a_reply_that_does_not_fit_is_a_failure(remote, name, change):
 async def test_errors_name_the_cause_and_quote_nothing(remote, response, words, outage):
     with pytest.raises(ModelError, match=words) as caught:
         await remote.ask("workers_ai", web.Response(**response))
-    assert isinstance(caught.value, OutageError) == outage
+    assert isinstance(caught.value, ModelOutageError) == outage
     assert len(remote.seen) == 1
     assert not re.search(f"{KEY}|冠水", str(caught.value))
 

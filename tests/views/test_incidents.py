@@ -81,12 +81,12 @@ def test_a_moved_case_changes_its_incident(shelf):
 
 def test_a_persons_grouping_sticks_and_changes_nothing_else(shelf):
     calm, life = shelf.add(point(0)), shelf.add(point(0), action="urgent", kind="life", rank=0)
-    alone = shelf.save(incidents.ungroup(shelf.connection, life, "sato"))
+    alone = shelf.save(incidents.ungroup(life))
     assert alone == replace(life, incident=None, incident_fixed=True)
     nowhere = shelf.add()
-    joined = shelf.save(incidents.group(shelf.connection, alone, nowhere, "sato"))
+    joined = shelf.save(incidents.group(shelf.connection, alone, nowhere))
     assert joined == replace(alone, incident=joined.incident)
     again = shelf.save(cases.get_case(shelf.connection, nowhere.id))
     assert again.incident == joined.incident not in (None, calm.incident)
     with pytest.raises(RefusedError, match="itself"):
-        incidents.group(shelf.connection, calm, calm, "sato")
+        incidents.group(shelf.connection, calm, calm)

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 
 from casework.enquiries.knowledge.pages import Page, Passage
 from casework.enquiries.knowledge.words import Word
-from casework.spelling import plain
+from engine.spelling import plain
 
 # What a question asks for, and what a passage must then hold.
 _WANTED = (

@@ -9,11 +9,11 @@ from typing import Any
 
 from casework.enquiries.bodies import Audience
 from casework.restriction import JST
-from casework.spelling import plain
 from engine.documents import Document
 from engine.documents.parsing import parse
 from engine.errors import FileError, Problem
 from engine.hints import did_you_mean, quoted
+from engine.spelling import plain
 
 _BLOCK = re.compile(r"(\s*)[-－]{3,}[^\S\n]*\n(.*?)^(?:[-－]{3,}|\.{3})[^\S\n]*$", re.S | re.M)
 _KEY = re.compile(r"^(\w[\w-]*)[^\S\n]*[:：][^\S\n]*", re.M)

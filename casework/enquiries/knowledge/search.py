@@ -15,9 +15,9 @@ from casework.enquiries.knowledge.evidence import Entry, select
 from casework.enquiries.knowledge.pages import Page
 from casework.enquiries.knowledge.shelf import SYNONYMS, Listing, Shelf, list_files, read_shelf
 from casework.enquiries.knowledge.words import Words
-from casework.spelling import plain
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, InputError, Problem
+from engine.spelling import plain
 from engine.textfiles import read_text
 
 MAX_HITS, MAX_EVIDENCE = 5, 3

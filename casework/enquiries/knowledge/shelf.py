@@ -10,10 +10,10 @@ from pathlib import Path
 from casework.enquiries.bodies import Audience
 from casework.enquiries.knowledge.front_matter import salvage
 from casework.enquiries.knowledge.pages import Page, read_page
-from casework.spelling import plain
 from engine.documents import MAX_BYTES
 from engine.errors import FileError, Problem
 from engine.hints import quoted
+from engine.spelling import plain
 
 SYNONYMS = "synonyms.txt"
 _SUFFIXES = (".md", ".markdown")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from casework.enquiries.knowledge import vocabulary
 from casework.guard.analyser import dictionary
-from casework.spelling import plain
+from engine.spelling import plain
 
 type Kind = Literal["number", "name", "noun", "light", "other"]
 

@@ -19,7 +19,6 @@ from engine.models.embedded.sentences import Reading
 from engine.models.matching import Evidence, fold, only_denies, weigh
 from engine.questions import Question
 
-WORDING, LEARNED, STRONG, WEAK = range(4)
 # A text with no more likeness than this to a noul's wording is as likely no as yes.
 _EVEN_LIKENESS = 0.42
 # "I think nobody is hurt" is a reason to look.

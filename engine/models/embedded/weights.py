@@ -74,9 +74,9 @@ def locate(folder: Path | None, *, download: bool) -> Weights:
     return _in_folder(snapshot)
 
 
-def export(folder: Path, *, source: Path | None = None, download: bool = True) -> Weights:
+def export(folder: Path, *, source: Path | None = None) -> Weights:
     """Copy the weights into `folder`, to be carried to a closed network."""
-    found = locate(source, download=download)
+    found = locate(source, download=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lacking = _faults(folder)

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from engine.errors import InputError, ModelError
 from engine.jsontext import dump_json, parse_json
-from engine.pauses import OutageError
+from engine.pauses import ModelOutageError
 from engine.questions import Strict
 from engine.tls import tls_context
 
@@ -128,7 +128,9 @@ class Endpoint:
                         raise ModelError(f"the reply is over {MAX_REPLY_BYTES >> 20} MiB")
         except (httpx.HTTPError, ssl.SSLError) as error:
             cause = str(error) if isinstance(error, httpx.ConnectError) else ""
-            raise OutageError(f"it cannot be reached: {cause or type(error).__name__}") from None
+            raise ModelOutageError(
+                f"it cannot be reached: {cause or type(error).__name__}"
+            ) from None
         try:
             # Some servers write a log-probability of -Infinity.
             return parse_json(bytes(raw), lenient=True)
@@ -143,5 +145,5 @@ def _require_success(status: int) -> None:
     if status == 200:
         return
     hint = "redirects are not followed" if 300 <= status < 400 else _HINTS.get(status)
-    kind = ModelError if status in _BAD_REQUEST else OutageError
+    kind = ModelError if status in _BAD_REQUEST else ModelOutageError
     raise kind(f"the server answered {status}" + (f" ({hint})" if hint else ""))

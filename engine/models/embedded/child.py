@@ -1,0 +1,121 @@
+"""The process that `apart` starts. Pickled requests come on stdin, and replies leave on stdout."""
+
+import logging
+import os
+import pickle
+import signal
+import struct
+import sys
+import threading
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from engine.errors import MichibanError, ModelError
+from engine.models.embedded.model import EmbeddedModel, Loader
+from engine.models.matching import texts_of
+from engine.questions import Question
+
+type Verb = Literal["prepare", "answer", "fit"]
+
+HEAD = struct.Struct("!I")
+# A longer text can take seconds, and must not hold up the usual ones.
+_USUAL_CHARACTERS = 1_000
+_SLOW_LANES = 4
+
+
+class Subject(NamedTuple):
+    questions: Sequence[Question]
+    version: str
+    fitted: Mapping[str, Any] | None
+
+
+def framed(message: object) -> bytes:
+    data = pickle.dumps(message)
+    return HEAD.pack(len(data)) + data
+
+
+class _Worker(logging.Handler):
+    def __init__(self, weights: Path) -> None:
+        super().__init__()
+        self._loader = Loader(weights)
+        # What a library prints must not end up among the replies.
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self._sending = threading.Lock()
+        # One thread, since a second would take the service's core and gain nothing.
+        self._usual, self._slow = ThreadPoolExecutor(1), ThreadPoolExecutor(_SLOW_LANES)
+        self._subjects: dict[object, Subject] = {}
+        self._prepared: set[object] = set()
+        self._abandoned: dict[int, threading.Event] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(None, (record.levelno, record.getMessage()))
+
+    def take(self, verb: str, number: int, key: object, given: Any) -> None:
+        if verb == "note":
+            self._subjects[key] = given
+        elif verb == "abandon":
+            self._abandoned.get(number, threading.Event()).set()
+        else:
+            self._abandoned[number] = threading.Event()
+            usual = verb == "answer" and key in self._prepared
+            usual = usual and sum(map(len, texts_of(given))) <= _USUAL_CHARACTERS
+            (self._usual if usual else self._slow).submit(self._run, verb, number, key, given)
+
+    def _run(self, verb: str, number: int, key: object, given: Any) -> None:
+        try:
+            result = self._result(verb, key, given, self._abandoned[number])
+        except MichibanError as error:
+            result = error
+        except Exception as error:
+            # Without its message, which may quote the report.
+            name, place = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            self._send(None, (logging.ERROR, f"the embedded model raised {name}\n{place}"))
+            result = ModelError(name)
+        del self._abandoned[number]
+        self._send(number, result)
+
+    def _result(self, verb: str, key: object, given: Any, abandoned: threading.Event) -> object:
+        questions, version, fitted = self._subjects[key]
+        if verb == "fit":
+            return self._loader.judge().fit(questions, given)
+        if key not in self._prepared:
+            self._loader.judge().panel(questions, fitted)
+            self._prepared.add(key)
+        if verb == "prepare":
+            return None
+        return EmbeddedModel(self._loader, version, fitted).reply(given, questions, abandoned)
+
+    def _send(self, number: int | None, value: object) -> None:
+        with self._sending, suppress(BrokenPipeError):
+            self._replies.write(framed((number, value)))
+            self._replies.flush()
+
+
+def _requests() -> Iterator[Any]:
+    read = sys.stdin.buffer.read
+    while len(head := read(HEAD.size)) == HEAD.size:
+        [size] = HEAD.unpack(head)
+        if len(data := read(size)) == size:
+            yield pickle.loads(data)
+
+
+def _main() -> None:
+    # A service manager may signal every process, and the service needs answers while it stops.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.SIG_IGN)
+    worker = _Worker(Path(sys.argv[1]))
+    logging.basicConfig(handlers=[worker], level=logging.WARNING)
+    logging.captureWarnings(True)
+    for request in _requests():
+        worker.take(*request)
+    # The service has gone, so nothing that is running is worth waiting for.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _main()
