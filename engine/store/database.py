@@ -27,6 +27,9 @@ type _Asked = tuple[Work[Any], asyncio.Future[Any]]
 type _Outcome = tuple[Any, Exception | None]
 
 _READERS = 2
+_LONGEST_GATHERING_S = 0.005
+# Of the event loop: from a reply, through the client's next request, to its write.
+_TURNS_TO_ARRIVE = 4
 _guards: ContextVar[Sequence[Work[None]]] = ContextVar("guards", default=())
 
 
@@ -190,6 +193,16 @@ class Database:
             while self._callbacks:
                 self._callbacks.pop()()
             _hand_out(batch, outcomes)
+            await self._gather()
+
+    async def _gather(self) -> None:
+        """While writes keep coming, let them: a commit costs much the same for few as for many."""
+        loop, count = asyncio.get_running_loop(), 0
+        until = loop.time() + _LONGEST_GATHERING_S
+        while count < len(self._waiting) and loop.time() < until:
+            count = len(self._waiting)
+            for _ in range(_TURNS_TO_ARRIVE):
+                await asyncio.sleep(0)
 
     def _together(self, begin: str, works: Sequence[Work[Any]]) -> list[_Outcome]:
         try:
