@@ -70,8 +70,10 @@ class Broker(StandInBroker):
         """Giving up is quick, so speed without the answers would prove nothing."""
         seen, results = self.seen, self.seen["results"]
         fewest = min(seen[fact] for fact in ("drive", "walk", "flood", "shelter"))
-        if seen["embedded"] != results or seen["failed"] or fewest < 0.8 * results:
-            raise SystemExit(f"the model or the facts did not do their work: {dict(seen)}")
+        lacking = seen["embedded"] != results or seen["failed"] or fewest < 0.8 * results
+        # When it ends at the last result, that report's Decision entity may be on its way.
+        if lacking or seen["decisions"] < results - 1:
+            raise SystemExit(f"some of the work was not done: {dict(seen)}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,8 @@ _PARK_EVERY_S = 1.0
 _AFTER_OUTAGE_S = 1.0
 _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 30.0
+# Of a hurried job: about two seconds in all.
+_RETRIES_IN_FRONT = 3
 # An error that nobody foresaw is probably a bug, and would hold up its key for ever.
 _ATTEMPTS_AT_UNFORESEEN = 5
 # With the backoff, these take about half a minute.
@@ -59,6 +61,7 @@ class Job:
     key: str
     payload: Any
     attempts: int
+    hurried: bool = False
 
 
 @dataclass(frozen=True)
@@ -130,11 +133,14 @@ class _Poll:
         while True:
             await asyncio.sleep(_POLL_S)
             names = tuple(sorted(self._waiting.values()))
-            token = await database.presence.token() if database.presence else None
             try:
+                token = await database.presence.token() if database.presence else None
                 due = await database.read(partial(turns.with_work, queues=names, token=token))
-            except StoreError as error:
-                logger.error("the queues cannot be read: %s", error)
+            except Exception as error:
+                # Whatever it was: without this look, no retry would ever fall due.
+                foreseen = isinstance(error, StoreError)
+                cause = error if foreseen else type(error).__name__
+                logger.error("the queues cannot be read: %s", cause, exc_info=not foreseen)
                 await asyncio.sleep(_AFTER_OUTAGE_S)
                 continue
             for wake, name in self._waiting.items():
@@ -271,7 +277,7 @@ class Queue:
         except StoreError as error:
             logger.error("%s: %s", self.name, error)
             return []
-        return [Job(row.id, row.key, row.payload, row.attempts) for row in rows]
+        return [Job(r.id, r.key, r.payload, r.attempts, r.due_at == _FIRST) for r in rows]
 
     async def _park(self) -> None:
         # Only for speed, and a failure is reported by the next look for work.
@@ -300,6 +306,10 @@ class Queue:
         else:
             change = None
 
+        if change and change["due_at"] and job.hurried and job.attempts < _RETRIES_IN_FRONT:
+            # It waits here, since a later time would put it behind the whole backlog.
+            await asyncio.sleep((change["due_at"] - clock.now()).total_seconds())
+            change["due_at"] = _FIRST
         ending = turns.Ending(job.id, job.key, token, change)
         await self._database.write_together(self._settle, ending)
         return ending.followed

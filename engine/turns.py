@@ -91,7 +91,7 @@ def _due(*columns: ColumnElement[Any], shared: bool) -> Select[*tuple[Any, ...]]
     return _ready(_QUEUE, *columns, shared=shared).where(idle).limit(bindparam("limit"))
 
 
-_JOB = (jobs.c.id, jobs.c.key, jobs.c.payload, jobs.c.attempts)
+_JOB = (jobs.c.id, jobs.c.key, jobs.c.payload, jobs.c.attempts, jobs.c.due_at)
 _DUE = _due(*_JOB, shared=False)
 _LOCKED = _due(*_JOB, shared=True).with_for_update(skip_locked=True, of=jobs)
 _CLAIM = (

@@ -36,7 +36,8 @@ _AT_ONCE = 100
 _SETTLED_S = 2.0
 _YES = "true"
 
-_LIVE, _NAME = select(jobs.c.id).where(jobs.c.due_at.is_not(None)), bindparam("name")
+_NAME = bindparam("name", type_=jobs.c.queue.type)
+_LIVE = select(jobs.c.id).where(jobs.c.due_at.is_not(None))
 _BEYOND_FEW = _LIVE.where(jobs.c.queue == _NAME).offset(_BACKLOG).limit(1)
 # As an expression, so that only the new ids are read and not the whole backlog's index.
 _NEW = _LIVE.where(jobs.c.queue + "" == _NAME, jobs.c.id > bindparam("floor")).order_by(jobs.c.id)

@@ -10,6 +10,7 @@ from prometheus_client import (
     GCCollector,
     Histogram,
     ProcessCollector,
+    disable_created_metrics,
     generate_latest,
 )
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -35,6 +36,10 @@ class _Snapshot:
 
     def collect(self) -> Iterable[Metric]:
         return self.families
+
+
+# Their `_created` twins would double the series, and say nothing that a scrape needs.
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class Metrics:

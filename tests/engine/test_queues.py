@@ -138,3 +138,19 @@ async def test_draining_ends_the_running_job_and_starts_no_other(database):
     assert done == ["a"]
     work.cancel()
     await asyncio.wait([work])
+
+
+@pytest.mark.parametrize(("failures", "place"), [(3, 0), (4, 5)])
+async def test_a_hurried_job_keeps_its_place_through_a_short_failure(
+    database, drain, failures, place
+):
+    done = []
+
+    async def handler(job):
+        if job.key == "urgent" and job.attempts < failures:
+            raise MichibanError("not yet")
+        done.append(job.key)
+
+    await database.write(lambda c: Queue(database, "test").add(c, [("urgent", 0)], first=True))
+    await drain([(str(n), 0) for n in range(5)], handler, concurrency=1)
+    assert done.index("urgent") == place

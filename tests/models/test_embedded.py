@@ -202,7 +202,9 @@ async def test_heads_come_from_disk_and_a_damaged_one_is_learned_again(
     assert (await model.answer("返金", changed)).model != first.model
 
 
-async def test_apart_it_answers_alike_and_comes_back_from_a_crash(model, weights):
+async def test_apart_it_answers_alike_and_comes_back_from_a_crash_or_a_hang(
+    model, weights, monkeypatch
+):
     def process():
         [found] = (p for p in psutil.Process().children() if str(weights) in p.cmdline())
         return found
@@ -228,7 +230,16 @@ async def test_apart_it_answers_alike_and_comes_back_from_a_crash(model, weights
         with pytest.raises(ModelError, match="its process ended with status -9"):
             await slow
         assert await apart.answer(text, TICKETS) == expected
+
         last = process()
+        last.suspend()
+        monkeypatch.setattr("engine.models.embedded.apart._HUNG_S", 0)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(apart.answer(text, TICKETS), 0.01)
+        with pytest.raises(ModelError, match="status -9"):
+            await apart.answer(text, TICKETS)
     finally:
         await apart.aclose()
     assert not last.is_running()
+    with pytest.raises(ModelError, match="closed"):
+        await apart.answer(text, TICKETS)

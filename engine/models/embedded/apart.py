@@ -10,6 +10,7 @@ import logging
 import os
 import pickle
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,9 @@ from engine.questions import Question
 
 logger = logging.getLogger(__name__)
 
+# Longer than a start that has to learn its examples.
+_HUNG_S = 120.0
+
 
 class _Child:
     """One run of the process. It ends by itself when this one does, even by a kill."""
@@ -35,6 +39,8 @@ class _Child:
         self._pending: dict[int, asyncio.Future[Any]] = {}
         # Questions are large, so each set is sent once. Holding it keeps its id its own.
         self._sent: dict[tuple[int, int], child.Subject] = {}
+        # When it was first asked for an answer, since it last said anything.
+        self._silent_since: float | None = None
         self._listening = asyncio.create_task(self._listen(process.stdout))
 
     @classmethod
@@ -62,11 +68,15 @@ class _Child:
             self._send("note", None, key, subject)
             self._sent[key] = subject
         self._send(verb, number, key, given)
+        if verb == "answer":
+            self._silent_since = self._silent_since or time.monotonic()
         self._pending[number] = asyncio.get_running_loop().create_future()
         try:
             return await self._pending[number]
         except asyncio.CancelledError:
             self._send("abandon", number, key, None)
+            if self._silent_since and time.monotonic() - self._silent_since > _HUNG_S:
+                self._kill()
             raise
         finally:
             del self._pending[number]
@@ -80,21 +90,28 @@ class _Child:
             self._requests.write(child.framed(message))
 
     async def _listen(self, replies: asyncio.StreamReader) -> None:
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
+        # Its end, or a reply that cannot be read: either way, the next report gets a new process.
+        with suppress(Exception):
             while True:
                 [size] = child.HEAD.unpack(await replies.readexactly(child.HEAD.size))
                 number, value = pickle.loads(await replies.readexactly(size))
+                self._silent_since = None
                 if number is None:
                     logger.log(value[0], "%s", value[1])
                 elif (done := self._pending.get(number)) and not done.done():
                     (done.set_exception if isinstance(value, Exception) else done.set_result)(value)
+        if not replies.at_eof():
+            self._kill()
         status = await self._process.wait()
         logger.error("the embedded model's process ended with status %d", status)
         await self._end(f"its process ended with status {status}, and is started again")
 
-    async def _end(self, cause: str) -> None:
+    def _kill(self) -> None:
         with suppress(ProcessLookupError):
             self._process.kill()
+
+    async def _end(self, cause: str) -> None:
+        self._kill()
         self._requests.close()
         await self._process.wait()
         for done in self._pending.values():
@@ -109,19 +126,24 @@ class _Keeper:
         self._loader = Loader(folder)
         self._child: _Child | None = None
         self._starting = asyncio.Lock()
+        self._closed = False
 
     async def child(self, *, download: bool = False) -> _Child:
         if self._child and self._child.running:
             return self._child
         weights = await detached(lambda: self._loader.locate(download=download))
         async with self._starting:
+            if self._closed:
+                raise ModelError("the model was closed")
             if not (self._child and self._child.running):
                 self._child = await _Child.start(weights.folder)
             return self._child
 
     async def close(self) -> None:
-        if self._child:
-            await self._child.close()
+        async with self._starting:
+            self._closed = True
+            if self._child:
+                await self._child.close()
 
 
 class ModelApart:
