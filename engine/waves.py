@@ -1,7 +1,7 @@
 """Under a backlog, a queue's jobs write their results in waves.
 
 The model and the routing push everything else out of the processor's caches, so the database and
-HTTP work that follows costs about half as much when it is done for many reports in a row.
+HTTP work that follows costs much less when it is done for many reports in a row.
 """
 
 import asyncio

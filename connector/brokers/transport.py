@@ -22,7 +22,7 @@ def open_client(settings: ConnectorSettings) -> httpx.AsyncClient:
     # Redirects and proxy variables are not followed: the credentials are for this host.
     return httpx.AsyncClient(
         headers={"Accept": "application/json"},
-        # A request costs a third of the CPU time that it does with httpx's own transport.
+        # httpx's own transport was the largest cost on the event loop.
         transport=AiohttpTransport(verify=trust, proxy=proxy, trust_env=False),
         timeout=None,
         trust_env=False,
