@@ -11,6 +11,7 @@ from engine.answers import choice_answer
 from engine.asking import Limits, Models
 from engine.errors import InputError, ModelError, NotReadyError
 from engine.models import Reply
+from engine.models.embedded.apart import ModelApart
 from engine.models.keywords import KeywordModel
 from engine.pauses import FAILURES, OUTAGES, ModelOutageError
 from engine.profiles import load_profile
@@ -119,7 +120,7 @@ async def test_any_adapters_probabilities_must_sum_to_one(profile, total, model)
 @pytest.fixture
 def install(monkeypatch, profile):
     def install(**models):
-        monkeypatch.setattr(core, "open_models", lambda settings: Models(models))
+        monkeypatch.setattr(core, "open_models", lambda settings, **_options: Models(models))
         monkeypatch.setattr(service, "proven_profiles", lambda settings: {profile.id: profile})
         monkeypatch.setattr(warmup, "FIRST_RETRY_S", 0)
 
@@ -202,3 +203,8 @@ def test_bad_model_settings_are_refused_at_start(tmp_path, section, words):
     with pytest.raises(InputError, match=words) as caught:
         core.open_models(load_settings(tmp_path / "m.yaml"))
     assert "s3cret" not in str(caught.value)
+
+
+async def test_the_service_runs_its_embedded_model_apart(tmp_path):
+    async with service.running_service(load_settings(state=tmp_path, port=0)) as running:
+        assert isinstance(running.core.models.model("embedded"), ModelApart)
